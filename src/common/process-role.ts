@@ -1,0 +1,14 @@
+/** `app` is your application; `cli` is the `lazy-cron` command; `pool` is a worker of the pool executor. */
+export type ProcessRole = 'app' | 'cli' | 'pool';
+
+let role: ProcessRole = 'app';
+
+/** Why this process loaded the app's module. Use it to keep your own timers and consumers to the `app` role. */
+export function processRole(): ProcessRole {
+  return role;
+}
+
+/** Called before the app's module is imported. */
+export function setProcessRole(next: ProcessRole): void {
+  role = next;
+}
