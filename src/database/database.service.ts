@@ -1,0 +1,165 @@
+import { hash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Inject, Injectable, Logger, type OnModuleInit } from '@nestjs/common';
+import { ModulesContainer } from '@nestjs/core';
+import type pg from 'pg';
+import { Clock } from '../common/clock.js';
+import { UnavailableError } from '../common/errors.js';
+import { memoize } from '../common/memoize.js';
+import { LAZY_CRON_OPTIONS } from '../common/options.token.js';
+import { errorMessage } from '../common/text.js';
+import { ANSWER_TIMEOUT, Connection } from './connection.js';
+import type { DatabaseOptions } from './database.options.js';
+import { FolderBusyError } from './embedded.js';
+import { Migrator } from './migrator.js';
+import type { Sql, Statement } from './sql.js';
+import { resolveTarget, type Target } from './target.js';
+
+/** The timeout frees the locks of a process that was frozen or cut off in the middle of a transaction. */
+const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '20s'`;
+/** In watch mode, the process being replaced may hold the embedded folder for a moment longer. */
+const FOLDER_WAIT = { tries: 20, pause: 100 };
+
+/** The package's tables. It connects and migrates when first used. */
+@Injectable()
+export class Database implements Sql, OnModuleInit {
+  private readonly logger = new Logger('LazyCron');
+  private resolvedTarget?: Target;
+  private connecting?: Promise<Connection>;
+  private migrating?: Promise<Connection>;
+  private usable?: Connection;
+  private saidBusy = false;
+  private closed = false;
+  private readonly expand = memoize(1000, (source) => ({
+    name: hash('sha256', source, 'base64url'),
+    text: source.replaceAll('$schema', `"${this.schema}"`).replaceAll('$now', 'statement_timestamp()'),
+  }));
+
+  constructor(
+    @Inject(LAZY_CRON_OPTIONS) private readonly options: DatabaseOptions,
+    private readonly clock: Clock,
+    private readonly modules: ModulesContainer,
+  ) {}
+
+  onModuleInit(): void {
+    this.resolvedTarget = resolveTarget(this.options, this.modules);
+  }
+
+  get schema(): string {
+    return this.options.schema;
+  }
+
+  get target(): Target {
+    if (this.resolvedTarget) return this.resolvedTarget;
+    throw new UnavailableError('LazyCron was used before the app was initialised. Call it from onModuleInit or later.');
+  }
+
+  /** An embedded database has one connection: inside `transaction`, use only the `Sql` that it passes. */
+  get isEmbedded(): boolean {
+    return 'embedded' in this.target;
+  }
+
+  async query<Row = unknown>(statement: string | Statement, values?: unknown[]): Promise<Row[]> {
+    const connection = this.usable ?? (await this.open());
+    const urgent = typeof statement !== 'string' && statement.urgent === true;
+    return connection.withClient(urgent, (client) => this.send<Row>(connection, client, statement, values));
+  }
+
+  /** Commits when `work` resolves, and rolls back when it throws. Keep it short, and do no other I/O inside. */
+  async transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    const connection = this.usable ?? (await this.open());
+    return connection.withClient(false, async (client) => {
+      const sql: Sql = { query: (statement, values) => this.send(connection, client, statement, values) };
+      await sql.query(BEGIN);
+      try {
+        const result = await work(sql);
+        await sql.query('COMMIT');
+        return result;
+      } catch (error) {
+        // If this fails too, the connection is gone, and the transaction with it.
+        await sql.query('ROLLBACK').catch(() => {});
+        throw error;
+      }
+    });
+  }
+
+  /** The statement as PostgreSQL takes it, with the name to prepare it under. */
+  compile(statement: string | Statement, values: unknown[] = []) {
+    const source = typeof statement === 'string' ? statement : statement.text;
+    if (this.clock.followsDatabase || !source.includes('$now')) return { ...this.expand(source), values };
+    const parameter = `($${values.length + 1}::timestamptz)`;
+    return {
+      ...this.expand(source.replaceAll('$now', () => parameter)),
+      values: [...values, new Date(this.clock.now())],
+    };
+  }
+
+  /** Connects, and makes sure that the schema is one that this code can use. */
+  open(): Promise<Connection> {
+    return (this.migrating ??= this.prepareSchema().catch((error: unknown) => {
+      this.migrating = undefined;
+      throw error;
+    }));
+  }
+
+  /** Connects without touching the schema. */
+  async migrator(): Promise<Migrator> {
+    return new Migrator((await this.connect()).dataSource, this.schema);
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await this.migrating?.catch(() => {});
+    const connection = await this.connecting?.catch(() => undefined);
+    this.usable = this.migrating = this.connecting = undefined;
+    await connection?.close();
+  }
+
+  private async prepareSchema(): Promise<Connection> {
+    const migrator = await this.migrator();
+    if (this.options.migrate) await migrator.migrate();
+    else if ((await migrator.pending()).length > 0) {
+      throw new UnavailableError(`Schema "${this.schema}" is not up to date. Run "npx lazy-cron migrate".`);
+    }
+    return (this.usable = await this.connect());
+  }
+
+  private connect(): Promise<Connection> {
+    if (this.closed) return Promise.reject(new UnavailableError('LazyCron was used after the app was closed.'));
+    return (this.connecting ??= this.openTarget().catch((error: unknown) => {
+      this.connecting = undefined;
+      throw error;
+    }));
+  }
+
+  private async openTarget(): Promise<Connection> {
+    const { target } = this;
+    for (let tries = 1; ; tries++) {
+      try {
+        return await Connection.open(target, this.schema);
+      } catch (error) {
+        if (!(error instanceof FolderBusyError)) {
+          throw new UnavailableError(`LazyCron cannot open its database: ${errorMessage(error)}`, { cause: error });
+        }
+        if (this.saidBusy) throw error;
+        if (tries === FOLDER_WAIT.tries) {
+          this.saidBusy = true;
+          this.logger.warn(error.message);
+          throw error;
+        }
+        await sleep(FOLDER_WAIT.pause);
+      }
+    }
+  }
+
+  private async send<Row>(
+    connection: Connection,
+    client: pg.ClientBase,
+    statement: string | Statement,
+    values?: unknown[],
+  ): Promise<Row[]> {
+    const query = { ...this.compile(statement, values), query_timeout: ANSWER_TIMEOUT } as pg.QueryConfig;
+    if (typeof statement === 'string' || !statement.prepared || !connection.canPrepare(client)) query.name = undefined;
+    return (await client.query(query)).rows as Row[];
+  }
+}

@@ -1,0 +1,30 @@
+/**
+ * Runs statements. In their text, `$schema` stands for the package's schema and `$now` for the database's time.
+ * `bigint` and `numeric` columns arrive as numbers.
+ */
+export interface Sql {
+  query<Row = unknown>(statement: string | Statement, values?: unknown[]): Promise<Row[]>;
+}
+
+export interface Statement {
+  text: string;
+  /** Planned once for each connection, where no pooler is in the way. For constant text that runs very often. */
+  prepared?: boolean;
+  /** May use the connections that are kept free for claims and leases. It must never wait for a long lock. */
+  urgent?: boolean;
+}
+
+/** SQL for a timestamp as epoch milliseconds. */
+export function epochMs(timestamp: string): string {
+  return `(date_part('epoch', ${timestamp}) * 1000)`;
+}
+
+/** SQL for epoch milliseconds as a timestamp. */
+export function fromEpochMs(ms: string): string {
+  return `to_timestamp((${ms})::float8 / 1000)`;
+}
+
+/** Rows turned into one array for each field, as `unnest` takes them. */
+export function columns<Row>(rows: readonly Row[], ...fields: (keyof Row)[]): unknown[][] {
+  return fields.map((field) => rows.map((row) => row[field]));
+}
