@@ -1,0 +1,144 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
+import { Database } from '../../database/database.service.js';
+import { columns, epochMs, fromEpochMs } from '../../database/sql.js';
+import type { Trigger } from '../../tasks/task-run.js';
+import type { SchedulerOptions } from '../scheduler.options.js';
+import { type Claim, HOST, type Line, orNull } from '../work.js';
+
+/** Up to `count` due rows of a line. */
+export interface Want extends Line {
+  count: number;
+}
+
+const UNLEASED = '(lease_until IS NULL OR lease_until <= $now)';
+const leaseEnd = (ms: string) => `$now + ${ms}::float8 * interval '1 millisecond'`;
+
+/** Starts a run. A row that still says `running` keeps that run's stamps, so that its crash can be recorded. */
+const TAKE = `
+  lease_token = $1, lease_until = ${leaseEnd('$2')},
+  cut_off     = status = 'running',
+  attempt     = CASE WHEN status = 'running' THEN attempt ELSE attempt + 1 END,
+  started_at  = CASE WHEN status = 'running' THEN started_at ELSE $now END,
+  trigger     = CASE WHEN status = 'running' THEN trigger ELSE $3 END,
+  host        = CASE WHEN status = 'running' THEN host ELSE $4 END,
+  unique_key  = CASE WHEN kind <> 'once' THEN unique_key END,
+  status      = 'running'`;
+
+const CLAIM = `
+  id, name, kind, key, schedule, payload, attempt, crashes, cut_off AS "cutOff", ${epochMs('next_run_at')} AS "dueAt",
+  ${epochMs('scheduled_for')} AS "scheduledFor", ${epochMs('started_at')} AS "startedAt"`;
+
+const CLAIM_DUE = {
+  urgent: true,
+  prepared: true,
+  text: `
+    UPDATE $schema.scheduled_tasks SET ${TAKE}
+    WHERE id = ANY (ARRAY(
+      SELECT due.id
+      FROM unnest($5::text[], $6::text[], $7::int[]) AS want (name, kind, count),
+      LATERAL (
+        SELECT id FROM $schema.scheduled_tasks
+        WHERE name = want.name AND kind = want.kind AND ${UNLEASED}
+          AND next_run_at <= least($now, CASE WHEN want.kind <> 'once' THEN ${fromEpochMs('$8')} END)
+        ORDER BY next_run_at, id
+        LIMIT want.count
+        FOR UPDATE SKIP LOCKED
+      ) due
+      WHERE (
+        SELECT enabled_override FROM $schema.scheduled_tasks
+        WHERE kind = 'declared' AND name = want.name AND unique_key = ''
+      ) IS NOT false
+    ))
+    RETURNING ${CLAIM}`,
+};
+
+const CLAIM_NOW = `
+  UPDATE $schema.scheduled_tasks SET ${TAKE}, next_run_at = least(next_run_at, $now)
+  WHERE name = $5 AND kind = $6 AND unique_key = '' AND ${UNLEASED}
+  RETURNING ${CLAIM}`;
+
+/** A row that is locked just now is being completed or changed. It is still ours, and is renewed next time. */
+const RENEW = {
+  urgent: true,
+  text: `
+    WITH renewed AS (
+      UPDATE $schema.scheduled_tasks SET lease_until = ${leaseEnd('$3')}
+      WHERE id = ANY (ARRAY(
+        SELECT id FROM $schema.scheduled_tasks
+        WHERE id = ANY ($1::bigint[]) AND lease_token = ANY ($2::text[])
+        FOR UPDATE SKIP LOCKED
+      ))
+    )
+    SELECT id, lease_token AS token, cancel_requested AS cancelled FROM $schema.scheduled_tasks
+    WHERE id = ANY ($1::bigint[]) AND lease_token = ANY ($2::text[])`,
+};
+
+const UNCLAIM = `
+  UPDATE $schema.scheduled_tasks
+  SET lease_token = NULL, lease_until = NULL,
+      status  = CASE WHEN cut_off THEN status ELSE 'waiting' END,
+      attempt = CASE WHEN cut_off THEN attempt ELSE attempt - 1 END
+  WHERE name = ANY ($2::text[]) AND next_run_at <= $now AND lease_token = $1`;
+
+const RELEASE = `
+  UPDATE $schema.scheduled_tasks SET lease_token = NULL, lease_until = NULL WHERE id = $1 AND lease_token = $2`;
+
+const SAVE_OUTPUT = `
+  UPDATE $schema.scheduled_tasks task SET output = live.output
+  FROM unnest($1::bigint[], $2::text[], $3::text[]) AS live (id, token, output)
+  WHERE task.id = live.id AND task.lease_token = live.token AND task.status = 'running'`;
+
+/** Takes, keeps and gives up leases. Each is one conditional statement, with no session state. */
+@Injectable()
+export class ClaimStore {
+  constructor(
+    @Inject(LAZY_CRON_OPTIONS) private readonly options: SchedulerOptions,
+    private readonly database: Database,
+  ) {}
+
+  /** Recurring rows are taken only if they were due by `dueBy`. */
+  async claimDue(token: string, trigger: Trigger, wants: Want[], dueBy: number): Promise<Claim[]> {
+    const values = [
+      token,
+      this.options.lease,
+      trigger,
+      HOST,
+      ...columns(wants, 'name', 'kind', 'count'),
+      orNull(dueBy),
+    ];
+    return withToken(await this.database.query<Claim>(CLAIM_DUE, values), token);
+  }
+
+  /** Claims a declared task whether or not it is due; nothing if it is running. */
+  async claimNow(token: string, { name, kind }: Line): Promise<Claim | undefined> {
+    const values = [token, this.options.lease, 'manual', HOST, name, kind];
+    return withToken(await this.database.query<Claim>(CLAIM_NOW, values), token)[0];
+  }
+
+  /** Extends the leases, and returns those that are still ours. */
+  renew(claims: Claim[]): Promise<{ id: number; token: string; cancelled: boolean }[]> {
+    const tokens = [...new Set(claims.map(({ token }) => token))];
+    return this.database.query(RENEW, [...columns(claims, 'id'), tokens, this.options.lease]);
+  }
+
+  /** Undoes a claim whose answer never arrived, so that it is not taken for a crash. */
+  async unclaim(token: string, lines: Line[]): Promise<void> {
+    await this.database.query(UNCLAIM, [token, ...columns(lines, 'name')]);
+  }
+
+  /** Gives up a lease that a completion kept. */
+  async release({ id, token }: Claim): Promise<void> {
+    await this.database.query(RELEASE, [id, token]);
+  }
+
+  async saveOutput(runs: { id: number; token: string; output: string }[]): Promise<void> {
+    const inLockOrder = runs.toSorted((a, b) => a.id - b.id);
+    await this.database.query(SAVE_OUTPUT, columns(inLockOrder, 'id', 'token', 'output'));
+  }
+}
+
+function withToken(claims: Claim[], token: string): Claim[] {
+  for (const claim of claims) claim.token = token;
+  return claims;
+}

@@ -1,0 +1,30 @@
+import type { Lane, Line } from '../work.js';
+import type { Want } from './claim.store.js';
+
+/** A line with something to start. */
+export interface Candidate extends Line {
+  lane: Lane;
+  dueAt: number;
+  /** Its runs in progress in this process. */
+  running: number;
+  /** Higher for a line that was served more recently. */
+  turn: number;
+}
+
+/** Shares the free slots among the lines, so that nothing is claimed that cannot start and no backlog starves another. */
+export function shareSlots(candidates: Candidate[], free: Record<Lane, number>): Want[] {
+  const wants: Want[] = [];
+  const { system = [], declared = [], stored = [] } = Object.groupBy(candidates, ({ lane }) => lane);
+  const longestWaiting = declared.sort((a, b) => a.dueAt - b.dueAt).slice(0, Math.max(0, free.declared));
+  for (const { name, kind } of [...system, ...longestWaiting]) wants.push({ name, kind, count: 1 });
+
+  let slots = free.stored;
+  stored.sort((a, b) => a.running - b.running || a.turn - b.turn);
+  for (const [index, { name, kind }] of stored.entries()) {
+    if (slots <= 0) break;
+    const count = Math.ceil(slots / (stored.length - index));
+    wants.push({ name, kind, count });
+    slots -= count;
+  }
+  return wants;
+}

@@ -1,0 +1,49 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
+import type { Task } from '../../tasks/task.js';
+import type { Upcoming } from '../due/due-board.service.js';
+import type { SchedulerOptions } from '../scheduler.options.js';
+import { type Lane, laneOf, type Line, lineKey } from '../work.js';
+import type { Want } from './claim.store.js';
+import { shareSlots } from './share.policy.js';
+
+/** Counts the handlers that are running, by lane and by line. */
+@Injectable()
+export class Slots {
+  private readonly free: Record<Lane, number>;
+  private readonly lines = new Map<string, { running: number; turn: number }>();
+  private turns = 0;
+
+  constructor(@Inject(LAZY_CRON_OPTIONS) { concurrency }: SchedulerOptions) {
+    this.free = { declared: concurrency, stored: concurrency, system: Infinity };
+  }
+
+  hasRoom({ task, kind }: Upcoming): boolean {
+    return this.free[laneOf(task, kind)] > 0;
+  }
+
+  /** What to claim of the lines that are due. */
+  share(due: Upcoming[]): Want[] {
+    const candidates = due.map(({ name, kind, task, dueAt }) => {
+      const { running, turn } = this.of({ name, kind });
+      return { name, kind, dueAt, running, turn, lane: laneOf(task, kind) };
+    });
+    return shareSlots(candidates, this.free);
+  }
+
+  take(task: Task, line: Line): void {
+    this.free[laneOf(task, line.kind)]--;
+    const count = this.of(line);
+    count.running++;
+    count.turn = ++this.turns;
+  }
+
+  release(task: Task, line: Line): void {
+    this.free[laneOf(task, line.kind)]++;
+    this.of(line).running--;
+  }
+
+  private of({ name, kind }: Line) {
+    return this.lines.getOrInsertComputed(lineKey(name, kind), () => ({ running: 0, turn: 0 }));
+  }
+}

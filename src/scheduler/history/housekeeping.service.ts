@@ -1,0 +1,51 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
+import { Database } from '../../database/database.service.js';
+import { LazyCronRegistry } from '../../tasks/registry.service.js';
+import type { TaskRun } from '../../tasks/task-run.js';
+import type { SchedulerOptions } from '../scheduler.options.js';
+import { RetentionStore } from './retention.store.js';
+
+export const HOUSEKEEPING = 'lazy-cron:housekeeping';
+
+/** Deletes a bounded batch of what is no longer needed, and resolves with how many rows that was. */
+export type RetentionRule = () => Promise<number>;
+
+/** The hourly task that keeps the tables bounded. */
+@Injectable()
+export class Housekeeping {
+  private readonly rules: RetentionRule[];
+
+  constructor(
+    @Inject(LAZY_CRON_OPTIONS) { history }: SchedulerOptions,
+    private readonly store: RetentionStore,
+    private readonly database: Database,
+    registry: LazyCronRegistry,
+  ) {
+    this.rules = [() => store.trimHistory(history.maxAge, history.maxRuns)];
+    registry.registerSystem(
+      {
+        name: HOUSEKEEPING,
+        description: 'Trims history, and forgets tasks that no process declares any more.',
+        source: 'nestjs-lazy-cron',
+        every: '1h',
+        timeout: '30m',
+        evenInMaintenance: true,
+      },
+      (run) => this.tidy(run),
+      { waitsFirst: true },
+    );
+  }
+
+  /** Each hour the rule is applied until it deletes nothing. */
+  addRule(rule: RetentionRule): void {
+    this.rules.push(rule);
+  }
+
+  private async tidy({ signal }: TaskRun): Promise<void> {
+    await this.store.pruneDeclarations();
+    for (const rule of this.rules) while ((await rule()) > 0) signal.throwIfAborted();
+    // It has no autovacuum.
+    if (this.database.isEmbedded) await this.database.query('VACUUM (ANALYZE)');
+  }
+}

@@ -1,0 +1,99 @@
+import { inspect } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import type { Zone } from '../../calendar/zone.js';
+import { formatDuration } from '../../common/duration.js';
+import { storableText } from '../../common/text.js';
+import { settlesWithin } from '../../common/timers.js';
+import type { ActiveRun } from '../../tasks/active-run.js';
+import { TaskExecutors } from '../../tasks/task-executor.js';
+import type { RunOutcome } from '../../tasks/task-run.js';
+import type { Task } from '../../tasks/task.js';
+import type { Claim } from '../work.js';
+import { RunHooks } from './run-hooks.service.js';
+import { calendarSkip } from './skip.policy.js';
+
+const ERROR_LENGTH = 8000;
+
+/** How a run ended. */
+export interface Performance {
+  outcome: RunOutcome;
+  error?: unknown;
+  message?: string;
+  postponeUntil?: number;
+  provider?: object | undefined;
+  /** The handler, when it is still going after its timeout. */
+  straggler?: Promise<unknown> | undefined;
+}
+
+/** Takes one claimed run through its conditions, its `before` hooks and its handler. It never throws. */
+@Injectable()
+export class Performer {
+  constructor(
+    private readonly executors: TaskExecutors,
+    private readonly hooks: RunHooks,
+  ) {}
+
+  async perform(task: Task, claim: Claim, run: ActiveRun, zone: Zone): Promise<Performance> {
+    let provider: object | undefined;
+    let straggler: Promise<unknown> | undefined;
+    const timed = async <T>(work: T): Promise<Awaited<T>> => {
+      const running = Promise.resolve(work);
+      if (task.timeout === undefined || (await settlesWithin(running, task.timeout))) return await running;
+      straggler = running;
+      run.abort('timed_out', `The run timed out after ${formatDuration(task.timeout)}.`);
+      throw run.abortReason!;
+    };
+
+    try {
+      const forced = run.trigger === 'manual';
+      const skip = forced || claim.cutOff ? undefined : calendarSkip(task, claim, zone);
+      if (skip) return { outcome: 'skipped', ...skip };
+
+      const instance = task.provider?.(run);
+      provider = instance instanceof Promise ? await timed(instance as Promise<object>) : instance;
+      if (claim.cutOff) return { ...crash(), provider };
+      if (!forced && task.when && !(await timed(task.when(provider, run)))) return skipped('when returned false.');
+      if (!forced && task.skip && (await timed(task.skip(provider, run)))) return skipped('skip returned true.');
+      if (this.hooks.any(task)) await this.hooks.before(task, run, provider);
+
+      if (run.abortReason) throw run.abortReason;
+      await timed(this.executors.for(task).execute(task, run, provider));
+      // It may have returned early, so it does not count as done.
+      if (run.abortReason && run.watchesSignal) throw run.abortReason;
+      return { outcome: 'succeeded', provider };
+    } catch (error) {
+      if (claim.cutOff) return crash();
+      const reason = run.abortReason;
+      if (reason) return { outcome: reason.outcome, error: reason, message: reason.message, provider, straggler };
+      return { outcome: 'failed', error, message: describeThrown(error), provider };
+    }
+  }
+}
+
+function skipped(message: string): Performance {
+  return { outcome: 'skipped', message };
+}
+
+function crash(): Performance {
+  const error = new Error('The process that ran it died or stopped answering.');
+  return { outcome: 'crashed', error, message: error.message };
+}
+
+/** The stack and its causes, without the error's other properties: an HTTP client's hold its credentials. */
+function describeThrown(error: unknown): string {
+  const parts: string[] = [];
+  try {
+    for (let link = error; parts.length < 5; link = link.cause) {
+      if (!Error.isError(link)) {
+        parts.push(typeof link === 'string' && link ? link : `Threw ${inspect(link, { depth: 1 })}`);
+        break;
+      }
+      const stack = String(link.stack);
+      parts.push(stack.includes(link.message) && link.stack ? stack : `${link.name}: ${link.message}`);
+      if (link.cause === undefined) break;
+    }
+  } catch {
+    parts.push('Threw a value that cannot be read.');
+  }
+  return storableText(parts.map((part) => part.slice(0, ERROR_LENGTH)).join('\nCaused by: '), ERROR_LENGTH);
+}

@@ -1,0 +1,60 @@
+import { Injectable } from '@nestjs/common';
+import { Clock } from '../../common/clock.js';
+import { MINUTE } from '../../common/duration.js';
+import { Broadcast, type Notice } from '../../database/broadcast.service.js';
+import { Leases } from '../claims/leases.service.js';
+import { Runner } from '../runner.service.js';
+import { SchedulerEvents } from '../scheduler-events.service.js';
+import type { Kind } from '../work.js';
+
+/** Ticks the runner at the next instant that matters, and when another process announces work. */
+@Injectable()
+export class ResidentTimer {
+  private trigger?: 'timer' | 'work';
+  private timer?: NodeJS.Timeout;
+  private armedFor?: number;
+
+  constructor(
+    private readonly runner: Runner,
+    private readonly leases: Leases,
+    private readonly broadcast: Broadcast,
+    private readonly clock: Clock,
+    private readonly events: SchedulerEvents,
+  ) {}
+
+  /** `work` runs tasks in `cron` mode too. */
+  start(trigger: 'timer' | 'work'): void {
+    if (this.trigger) return;
+    this.trigger = trigger;
+    this.events.on('planned', () => this.arm());
+    this.broadcast.listen((notice) => this.receive(notice));
+    void this.runner.tick(trigger, Infinity);
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+  }
+
+  private arm(): void {
+    const instant = this.runner.nextInstant(this.trigger!, this.clock.now());
+    if (instant === this.armedFor) return;
+    this.armedFor = instant;
+    clearTimeout(this.timer);
+    if (instant === Infinity) return;
+    this.timer = setTimeout(
+      () => {
+        this.armedFor = undefined;
+        this.runner.kick();
+      },
+      Math.min(Math.max(1, Math.ceil(instant - this.clock.now())), MINUTE),
+    );
+  }
+
+  private receive({ due }: Notice): void {
+    for (const [name, kind, at] of due ?? []) this.runner.note({ name, kind: kind as Kind }, at);
+    if (due) return;
+    this.runner.reread();
+    // One of our runs may have been cancelled.
+    this.leases.renew().catch(() => {});
+  }
+}

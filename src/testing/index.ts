@@ -1,0 +1,1 @@
+export { ManualScheduler, type ManualSchedulerOptions } from './manual-scheduler.js';
