@@ -10,6 +10,7 @@ export type { TaskTrouble } from './health/health.options.js';
 export type { HealthReport } from './health/health.service.js';
 export { LazyCronModule } from './lazy-cron.module.js';
 export type { LazyCronOptions } from './lazy-cron.options.js';
+export type { AlertMessage, Notice } from './notify/notice.js';
 export type { DispatchItem, DispatchOptions } from './scheduler/stored/dispatcher.service.js';
 export { STALE_HEARTBEAT_MINUTES } from './scheduler/heartbeat.service.js';
 export type { HistoryQuery, RunRecord } from './scheduler/history/history.store.js';

@@ -19,7 +19,11 @@ import { TaskStateStore } from './health/task-state.store.js';
 import { type RouteOptions, withDecorators } from './http/controllers.js';
 import { Responder } from './http/responder.service.js';
 import { checkOptions, GIVEN_OPTIONS, type LazyCronOptions } from './lazy-cron.options.js';
+import { Courier } from './notify/courier.service.js';
+import { Outbox } from './notify/outbox.service.js';
+import { OutboxStore } from './notify/outbox.store.js';
 import { Lifecycle } from './scheduler/lifecycle.service.js';
+import { OutboxLink } from './scheduler/outbox-link.service.js';
 import { SCHEDULER_PROVIDERS } from './scheduler/scheduler.providers.js';
 import { Settings } from './settings/settings.service.js';
 import { LazyCronRegistry } from './tasks/registry.service.js';
@@ -34,6 +38,10 @@ const SERVICES = [
   Broadcast,
   Responder,
   Settings,
+  OutboxStore,
+  Courier,
+  Outbox,
+  OutboxLink,
   LazyCronRegistry,
   TaskExplorer,
   TaskExecutors,

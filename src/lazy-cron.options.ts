@@ -4,6 +4,7 @@ import { databaseShape } from './database/database.options.js';
 import { gateShape } from './gate/gate.options.js';
 import { tickShape } from './gate/tick.controller.js';
 import { healthShape } from './health/health.options.js';
+import { alertsShape } from './notify/alerts.options.js';
 import { schedulerShape } from './scheduler/scheduler.options.js';
 import { settingsShape } from './settings/settings.options.js';
 import { tasksShape } from './tasks/task.options.js';
@@ -16,6 +17,7 @@ const lazyCronOptionsSchema = z.strictObject({
   ...gateShape,
   ...tickShape,
   ...healthShape,
+  ...alertsShape,
 });
 
 export interface LazyCronOptions extends z.input<typeof lazyCronOptionsSchema> {}

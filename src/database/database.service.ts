@@ -69,11 +69,16 @@ export class Database implements Sql, OnModuleInit {
   async transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const connection = this.usable ?? (await this.open());
     return connection.withClient(false, async (client) => {
-      const sql: Sql = { query: (statement, values) => this.send(connection, client, statement, values) };
+      const committed: (() => void)[] = [];
+      const sql: Sql = {
+        query: (statement, values) => this.send(connection, client, statement, values),
+        afterCommit: (callback) => committed.push(callback),
+      };
       await sql.query(BEGIN);
       try {
         const result = await work(sql);
         await sql.query('COMMIT');
+        for (const callback of committed) callback();
         return result;
       } catch (error) {
         // If this fails too, the connection is gone, and the transaction with it.

@@ -4,6 +4,8 @@
  */
 export interface Sql {
   query<Row = unknown>(statement: string | Statement, values?: unknown[]): Promise<Row[]>;
+  /** Only in a transaction: calls back once it has committed. The callback must not throw. */
+  afterCommit?(callback: () => void): void;
 }
 
 export interface Statement {

@@ -8,6 +8,7 @@ import { Broadcast } from '../database/broadcast.service.js';
 import { Database } from '../database/database.service.js';
 import { FolderBusyError } from '../database/embedded.js';
 import { describeTarget, IN_MEMORY } from '../database/target.js';
+import { Courier } from '../notify/courier.service.js';
 import { Settings } from '../settings/settings.service.js';
 import { LazyCronRegistry } from '../tasks/registry.service.js';
 import { Declarations } from './declared/declarations.service.js';
@@ -37,6 +38,7 @@ export class Lifecycle implements OnApplicationShutdown {
     private readonly settings: Settings,
     private readonly database: Database,
     private readonly broadcast: Broadcast,
+    private readonly courier: Courier,
     private readonly events: SchedulerEvents,
     private readonly http: HttpAdapterHost,
   ) {}
@@ -111,6 +113,7 @@ export class Lifecycle implements OnApplicationShutdown {
     this.timer.stop();
     await this.runner.stop();
     await Promise.allSettled(this.stoppers.map((stopper) => Promise.try(stopper)));
+    await this.courier.close();
     await settlesWithin(this.declarations.removeOwnRows(), CLOSE_PATIENCE);
   }
 }

@@ -12,6 +12,8 @@ export interface DueReading {
   due: (Line & { at: number })[];
   /** The declared rows of the tasks that were asked about. */
   declared: (Line & { enabled: boolean | null; degraded: string | null })[];
+  /** Whether the outbox holds anything. Only a refresh reads it. */
+  hasNotices?: boolean;
 }
 
 /** A leased row is due again when its lease ends. Such rows are few, and only those ahead of the first free one count. */
@@ -61,7 +63,8 @@ const REFRESH = {
         FOR UPDATE SKIP LOCKED
       ))
     )
-    SELECT ${READING}, ${ALL_SETTINGS} AS settings`,
+    SELECT ${READING}, ${ALL_SETTINGS} AS settings,
+      (SELECT min(created_at) FROM $schema.outbox) IS NOT NULL AS "hasNotices"`,
 };
 
 /** Reads when work comes due. The cost follows the number of tasks, not of rows. */

@@ -1,0 +1,107 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
+import { getCACertificates, setDefaultCACertificates } from 'node:tls';
+import { promisify } from 'node:util';
+import { expect, onTestFinished, test } from 'vitest';
+import { allowAddressesField } from '../../src/outbound/address.policy.js';
+import { GuardedClient } from '../../src/outbound/guarded-client.js';
+import { request, requestOk } from '../../src/outbound/request.js';
+import { tempFolder } from '../support/database.js';
+import { listen, startHttp } from '../support/http.js';
+import { lacks } from '../support/programs.js';
+
+function guarded(allowed = ['127.0.0.1']) {
+  const client = new GuardedClient(allowAddressesField.parse(allowed));
+  onTestFinished(() => client.close());
+  return client;
+}
+
+const redirectTo = (location) => (_request, response) => response.writeHead(302, { location }).end();
+
+test.each(['127.0.0.1', 'localhost'])('%s is reached only with allowAddresses', async (host) => {
+  const { port, requests } = await startHttp();
+  const url = `http://${host}:${port}/`;
+  await expect(guarded([]).request(url)).rejects.toThrow(/loopback range; add it to allowAddresses/);
+  expect(await guarded([]).probe(url)).toMatchObject({ error: expect.stringContaining('allowAddresses') });
+  expect(requests).toEqual([]);
+  expect(await guarded().request(url, { body: '{}' })).toMatchObject({ status: 200, ok: true });
+  expect(requests).toMatchObject([{ method: 'POST', body: '{}' }]);
+});
+
+test('a probe follows redirects, and a request does not', async () => {
+  const target = await startHttp((_request, response) => response.writeHead(503).end());
+  const { url } = await startHttp(redirectTo(target.url));
+  expect(await guarded().request(url)).toMatchObject({ status: 302, ok: false });
+  expect(target.requests).toEqual([]);
+  expect(await guarded().probe(url)).toMatchObject({ status: 503, error: undefined });
+});
+
+test('a redirect is held to the address rules, and a loop ends', async () => {
+  const refused = await startHttp(undefined, '127.0.0.2');
+  const [away, loop] = [await startHttp(redirectTo(refused.url)), await startHttp(redirectTo('/again'))];
+  expect((await guarded().probe(away.url)).error).toMatch(/127.0.0.2 is in the loopback range/);
+  expect(refused.requests).toEqual([]);
+  expect((await guarded().probe(loop.url)).error).toBe('more than 5 redirects');
+});
+
+test('time and size are bounded', async () => {
+  const dripping = await startHttp((_request, response) => response.write('.'));
+  await expect(request(dripping.url, { timeout: 100 })).rejects.toThrow('no answer within 100ms');
+  const endless = await startHttp((_request, response) => response.write('x'.repeat(1_000_000)));
+  expect((await request(endless.url)).text).toHaveLength(64_000);
+  expect(await guarded().probe(endless.url)).toMatchObject({ status: 200 });
+});
+
+test('hanging probes hold up no request, and leave no connection open', async () => {
+  const { url, server, requests } = await startHttp(({ method }, response) => method === 'POST' && response.end());
+  const [client, stop] = [guarded(), new AbortController()];
+  const probes = Array.from({ length: 100 }, () => client.probe(url, { signal: stop.signal, timeout: 60_000 }));
+  await expect.poll(() => requests.length).toBe(100);
+  expect(await client.request(url, { body: '{}' })).toMatchObject({ ok: true });
+  stop.abort();
+  expect((await Promise.all(probes)).filter(({ error }) => error)).toHaveLength(100);
+  await client.close();
+  await expect.poll(() => promisify(server.getConnections.bind(server))()).toBe(0);
+});
+
+test('credentials in a URL are sent, and appear in no error', async () => {
+  const { port, requests } = await startHttp((_request, response) => response.writeHead(404).end());
+  await expect(requestOk(`http://me:p%40ss%@127.0.0.1:${port}/secret`)).rejects.toThrow(/^127.0.0.1:\d+ answered 404$/);
+  expect(requests[0].headers.authorization).toBe(`Basic ${btoa('me:p@ss%')}`);
+});
+
+/** An HTTPS server whose certificate, trusted by this process, ends at `end`. */
+async function startTls(end) {
+  const cwd = tempFolder();
+  const config = `[ca]\ndefault_ca=c\n[c]\ndatabase=index\nnew_certs_dir=.\nrand_serial=yes\ndefault_md=sha256\npolicy=p\ncopy_extensions=copy\n[p]\ncommonName=supplied`;
+  writeFileSync(join(cwd, 'ca.cnf'), config);
+  writeFileSync(join(cwd, 'index'), '');
+  for (const command of [
+    'req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out csr -subj /CN=test -addext subjectAltName=IP:127.0.0.1',
+    `ca -batch -config ca.cnf -selfsign -keyfile key -in csr -out cert -notext -startdate 20200101000000Z -enddate ${end}`,
+  ]) {
+    execFileSync('openssl', command.split(' '), { cwd, stdio: 'pipe' });
+  }
+  const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name), 'utf8'));
+  const trusted = getCACertificates();
+  setDefaultCACertificates([cert]);
+  onTestFinished(() => setDefaultCACertificates(trusted));
+  return listen(createServer({ key, cert }, (_request, response) => response.end()));
+}
+
+test.skipIf(lacks('openssl'))('a probe reads the date of a certificate, valid or not', async () => {
+  const port = await startTls('20990101000000Z');
+  const certificateExpiresAt = new Date('2099-01-01');
+  expect(await guarded().probe(`https://127.0.0.1:${port}`)).toMatchObject({ status: 200, certificateExpiresAt });
+  expect((await guarded().probe(`https://localhost:${port}`)).error).toMatch(/ALTNAME_INVALID/);
+
+  const expired = `https://127.0.0.1:${await startTls('20210101000000Z')}`;
+  expect(await guarded().probe(expired)).toMatchObject({
+    status: undefined,
+    error: 'the certificate is not valid (CERT_HAS_EXPIRED)',
+    certificateExpiresAt: new Date('2021-01-01'),
+  });
+  await expect(guarded().request(expired)).rejects.toThrow('certificate has expired');
+});
