@@ -1,5 +1,6 @@
 export { daily, hourly, monthly, weekly } from './calendar/frequencies.js';
 export { nextRuns } from './calendar/schedule.js';
+export { runLazyCron } from './cli/entry.js';
 export type { Duration } from './common/duration.js';
 export { ConflictError, InvalidInputError, NotFoundError, UnavailableError } from './common/errors.js';
 export type { Page } from './common/page.js';

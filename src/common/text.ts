@@ -11,6 +11,11 @@ export function oneLine(text: string): string {
   return text.replaceAll(/[\p{Cc}\u2028\u2029]+/gu, ' ').trim();
 }
 
+/** The same for text of several lines. */
+export function printable(text: string): string {
+  return text.replaceAll(/[^\P{Cc}\n\t]/gu, ' ');
+}
+
 /** The message of whatever was thrown. */
 export function errorMessage(error: unknown): string {
   if (typeof error === 'string') return error;

@@ -20,6 +20,7 @@ export interface Notice {
 const PAUSE = 20;
 /** More would not fit in a payload. */
 const MOST_PER_NOTICE = 8;
+const ECHO_PATIENCE = 3000;
 
 /** Tells the other processes that something changed. It only saves time: each reads again within a minute anyway. */
 @Injectable()
@@ -53,6 +54,20 @@ export class Broadcast {
     if (!this.database.isEmbedded) void this.keepListening(receive);
   }
 
+  /** Whether a notice gets through to a listener. A pooler in transaction mode loses them. */
+  async echoes(): Promise<boolean> {
+    const client = (await this.database.open()).newClient().on('error', () => {});
+    const heard = new Promise((resolve) => client.once('notification', resolve));
+    try {
+      await client.connect();
+      await client.query(`LISTEN "${this.channel}"`);
+      await this.notify({ due: [] });
+      return await settlesWithin(heard, ECHO_PATIENCE);
+    } finally {
+      await client.end();
+    }
+  }
+
   async close(): Promise<void> {
     this.closing.abort();
     await settlesWithin(Promise.all([this.sending, this.listener?.end()]), 1000);
@@ -66,11 +81,14 @@ export class Broadcast {
       this.changed = false;
       this.due.clear();
       if (this.database.isEmbedded) break;
-      const payload = JSON.stringify({ from: this.id, due } satisfies Notice);
-      await this.database.query('SELECT pg_notify($1, $2)', [this.channel, payload]).catch(() => {});
+      await this.notify({ due }).catch(() => {});
       if (!this.closing.signal.aborted) await sleep(PAUSE);
     }
     this.sending = undefined;
+  }
+
+  private async notify(notice: Notice): Promise<void> {
+    await this.database.query('SELECT pg_notify($1, $2)', [this.channel, JSON.stringify({ from: this.id, ...notice })]);
   }
 
   private async keepListening(receive: (notice: Notice) => void): Promise<void> {

@@ -10,7 +10,7 @@ type ServerSettings = Pick<
 >;
 
 /** The database that this process uses. */
-export type Target = { server: ServerSettings } | { embedded: string };
+export type Target = { server: ServerSettings } | { embedded: string; byDefault?: true };
 
 export const IN_MEMORY = ':memory:';
 const DEFAULT_FOLDER = '.lazy-cron';
@@ -44,7 +44,7 @@ export function resolveTarget({ database }: DatabaseOptions, modules: ModulesCon
     const reason = other ? `the app has another database (${other})` : 'NODE_ENV is production';
     throw new InvalidInputError(`LazyCronModule: no PostgreSQL database was found, and ${reason}. ${CHOICES}`);
   }
-  return { embedded: DEFAULT_FOLDER };
+  return { embedded: DEFAULT_FOLDER, byDefault: true };
 }
 
 function findAppDatabases(modules: ModulesContainer) {

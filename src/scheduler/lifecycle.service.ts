@@ -77,6 +77,14 @@ export class Lifecycle implements OnApplicationShutdown {
     else this.http.listen$.subscribe(() => this.timer.start('timer'));
   }
 
+  /** Makes a command a resident worker. */
+  async work(): Promise<void> {
+    this.declarations.isReplica = true;
+    await this.declarations.flush();
+    this.describe();
+    this.timer.start('work');
+  }
+
   stop(): Promise<void> {
     return (this.stopping ??= this.drain());
   }
@@ -96,17 +104,21 @@ export class Lifecycle implements OnApplicationShutdown {
       // The app serves requests meanwhile, and the runner takes the folder over when it frees.
       if (!(error instanceof FolderBusyError)) throw error;
     }
+    this.describe();
+    if (this.isPassive && !this.isDormant) {
+      this.logger.log(
+        'This process has no HTTP server, so it starts no task by itself. To make it, set resident: true.',
+      );
+    }
+  }
+
+  private describe(): void {
     const { mode, pin, timeZone } = this.settings;
     const count = this.registry.all().filter(({ system }) => !system).length;
     this.logger.log(
       `${count} task(s); mode ${mode}${pin ? ` (pinned by ${pin.by})` : ''}; time zone ${timeZone}; ` +
         `stored in ${describeTarget(this.database.target)}`,
     );
-    if (this.isPassive && !this.isDormant) {
-      this.logger.log(
-        'This process has no HTTP server, so it starts no task by itself. To make it, set resident: true.',
-      );
-    }
   }
 
   private async drain(): Promise<void> {

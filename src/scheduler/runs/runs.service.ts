@@ -5,7 +5,7 @@ import { backoff, withJitter } from '../../common/backoff.js';
 import { Clock } from '../../common/clock.js';
 import { SECOND } from '../../common/duration.js';
 import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
-import { oneLine } from '../../common/text.js';
+import { oneLine, printable } from '../../common/text.js';
 import { settlesWithin } from '../../common/timers.js';
 import { Settings } from '../../settings/settings.service.js';
 import { ActiveRun } from '../../tasks/active-run.js';
@@ -163,6 +163,6 @@ export class Runs {
   private logFailure({ name, key, outcome, message = '', willRetry }: RunResult): void {
     const [first = '', ...stack] = message.split('\n');
     const what = `Task "${name}"${key ? ` (${key})` : ''} ${outcome.replace('_', ' ')}${willRetry ? ', and will be retried' : ''}`;
-    this.logger.error(`${what}: ${oneLine(first).slice(0, 500)}`, ...(stack.length > 0 ? [message] : []));
+    this.logger.error(`${what}: ${oneLine(first).slice(0, 500)}`, ...(stack.length > 0 ? [printable(message)] : []));
   }
 }
