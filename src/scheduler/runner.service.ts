@@ -161,6 +161,7 @@ export class Runner {
     const unread = open.filter(({ dueBy }) => dueBy === undefined);
     if (open.length > 0 && (unread.length > 0 || this.board.isStale(now) || !this.declarations.isCurrent)) {
       await this.declarations.flush();
+      await this.claimer.undoUnanswered();
       const readAt = await this.board.refresh(open.flatMap(({ trigger }) => RUNS_IN[trigger]));
       for (const pass of unread) pass.dueBy = readAt;
       return this.succeeded();

@@ -65,8 +65,8 @@ export class ManualScheduler {
           resident: false,
           database: { embedded: IN_MEMORY },
           migrate: true,
-          tasks: { [HOUSEKEEPING]: { enabled: false }, ...given.tasks },
           ...this.settings.options,
+          tasks: { ...given.tasks, [HOUSEKEEPING]: { enabled: false }, ...this.settings.options?.tasks },
         });
       },
     });

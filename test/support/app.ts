@@ -3,7 +3,7 @@ import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Test } from '@nestjs/testing';
 import { LazyCron, LazyCronModule } from 'nestjs-lazy-cron';
 import { ManualScheduler } from 'nestjs-lazy-cron/testing';
-import { onTestFinished } from 'vitest';
+import { afterEach, onTestFinished } from 'vitest';
 import { Database } from '../../src/database/database.service.js';
 import { freshStorage } from './database.js';
 
@@ -71,11 +71,15 @@ export async function startManualApp({ now = '2027-03-01T00:00:00Z', options = {
 /** Runs as `2027-03-01T08:00`, for comparing. */
 export const startTimes = (runs) => runs.map(({ startedAt }) => startedAt.toISOString().slice(0, 16));
 
+const releases: (() => void)[] = [];
+// Before the apps close, which would wait for these handlers.
+afterEach(() => releases.splice(0).forEach((release) => release()));
+
 /** A handler that runs until it is released, and records each run. */
 export function heldHandler() {
   const runs: any[] = [];
   const { promise, resolve: release } = Promise.withResolvers<void>();
-  onTestFinished(() => release());
+  releases.push(release);
   const handler = (run) => {
     runs.push(run);
     return promise;

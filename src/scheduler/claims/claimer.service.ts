@@ -25,11 +25,16 @@ export class Claimer {
     return this.claim([line], (token) => this.store.claimNow(token, line));
   }
 
-  private async claim<Result>(lines: Line[], send: (token: string) => Promise<Result>): Promise<Result> {
+  /** Call it before reading what is due, or those rows look leased. */
+  async undoUnanswered(): Promise<void> {
     for (const [token, asked] of this.unanswered) {
       await this.store.unclaim(token, asked);
       this.unanswered.delete(token);
     }
+  }
+
+  private async claim<Result>(lines: Line[], send: (token: string) => Promise<Result>): Promise<Result> {
+    if (this.unanswered.size > 0) await this.undoUnanswered();
     if (this.leases.nearExpiry) await this.leases.renew();
     const token = this.prefix + (this.count++).toString(36);
     try {
