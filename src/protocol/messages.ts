@@ -24,7 +24,11 @@ export type ReportStatus = (typeof REPORT_STATUSES)[number];
 export type LicenseStatus = (typeof LICENSE_STATUSES)[number];
 
 /** Trimmed, because a value read from a file usually ends in a line break. */
-const line = (max: number) => z.string().trim().min(1).max(max).pipe(label(max));
+const line = (max: number) =>
+  z
+    .string()
+    .trim()
+    .check(...(label(max).def.checks as z.core.$ZodCheck<string>[]));
 
 /** Many languages write a missing value as `null`. */
 const optional = <Field extends z.ZodType>(field: Field) =>
