@@ -38,6 +38,14 @@ export class TaskStore {
     return this.deferrals.add(name);
   }
 
+  /** From inside a run: the next one is at `at`, in epoch milliseconds, instead of its regular time. */
+  async requestNextRun(name: string, at: number): Promise<void> {
+    await this.database.query(
+      `UPDATE $schema.scheduled_tasks SET requested_at = least(requested_at, $2) WHERE ${DECLARED} AND status = 'running'`,
+      [name, new Date(at)],
+    );
+  }
+
   /** `null` returns to what the code says. */
   async setEnabled(name: string, enabled: boolean | null): Promise<void> {
     await this.database.query(`UPDATE $schema.scheduled_tasks SET enabled_override = $2 WHERE ${DECLARED}`, [
