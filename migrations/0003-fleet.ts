@@ -30,6 +30,7 @@ CREATE TABLE member_installs (
   maintenance_window jsonb,
   backups            jsonb NOT NULL, -- false, or what differs from the fleet's plan
   backup_phase       float8 NOT NULL,
+  backups_since      timestamptz NOT NULL,
   auto_update        boolean NOT NULL,
   probe              boolean NOT NULL,
   pinned_version     text,
@@ -67,7 +68,6 @@ CREATE TABLE member_installs (
 ) WITH (autovacuum_vacuum_scale_factor = 0.02);
 
 CREATE UNIQUE INDEX member_installs_url ON member_installs (url_key, product);
-CREATE INDEX member_installs_name ON member_installs (lower(name), seq);
 CREATE INDEX member_installs_version ON member_installs (product, ring, version_key);
 CREATE INDEX member_installs_server ON member_installs (server, seq) WHERE server IS NOT NULL;
 CREATE INDEX member_installs_line ON member_installs (urgent, ready_at, seq)

@@ -39,6 +39,8 @@ const fleetOptionsSchema = z.strictObject({
   licenseGrace: duration({ min: 0 }).prefault('14d'),
   /** An install that has not checked in for this long is reported. Members check in at least every 9 hours. */
   silentAfter: duration({ min: MINUTE }).prefault('24h'),
+  /** A rollout that could move, and has not for this long, is reported. */
+  stalledAfter: duration({ min: MINUTE }).prefault('3h'),
   /** Certificates and licences are reported this long before they expire. */
   expiryWarning: duration({ min: 0 }).prefault('14d'),
   /** Loopback and private ranges that nudges and probes may reach, such as `['10.0.0.0/8']`. */

@@ -1,15 +1,21 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { weekly } from '../calendar/frequencies.js';
 import { formatDuration } from '../common/duration.js';
 import { PathRules } from '../gate/path-rules.service.js';
 import { GuardedClient } from '../outbound/guarded-client.js';
+import { Housekeeping } from '../scheduler/history/housekeeping.service.js';
 import { Lifecycle } from '../scheduler/lifecycle.service.js';
 import { SchedulerEvents } from '../scheduler/scheduler-events.service.js';
 import { LazyCronRegistry } from '../tasks/registry.service.js';
 import { Admission } from './admission/admission.service.js';
 import { BackupScheduler, TICK_EVERY } from './admission/backup-scheduler.service.js';
 import { Background } from './background.service.js';
+import { Digest } from './monitoring/digest.service.js';
 import { BACKUP_SCHEDULER } from './monitoring/head.js';
+import { Monitor } from './monitoring/monitor.service.js';
+import { Prober } from './monitoring/prober.service.js';
 import { Watchdog } from './monitoring/watchdog.service.js';
+import { FleetRetentionStore } from './retention.store.js';
 
 const source = 'FleetModule';
 
@@ -24,6 +30,11 @@ export class Head implements OnApplicationShutdown {
     scheduler: BackupScheduler,
     admission: Admission,
     watchdog: Watchdog,
+    prober: Prober,
+    monitor: Monitor,
+    digest: Digest,
+    retention: FleetRetentionStore,
+    housekeeping: Housekeeping,
     private readonly background: Background,
     private readonly client: GuardedClient,
   ) {
@@ -38,6 +49,39 @@ export class Head implements OnApplicationShutdown {
       },
       () => scheduler.tick(),
     );
+
+    registry.registerSystem(
+      {
+        name: 'fleet:probe',
+        description: "Checks each install's URL and certificate.",
+        source,
+        every: '30m',
+        timeout: '30m',
+      },
+      ({ signal }) => prober.probeAll(signal),
+    );
+    registry.registerSystem(
+      {
+        name: 'fleet:alerts',
+        description: 'Opens and clears the alerts for lasting trouble.',
+        source,
+        every: '30m',
+        timeout: '10m',
+      },
+      () => monitor.review(),
+    );
+    registry.registerSystem(
+      {
+        name: 'fleet:digest',
+        description: "Sends the week's summary.",
+        source,
+        cron: weekly('mon', '08:00'),
+        timeout: '10m',
+        retry: true,
+      },
+      () => digest.send(),
+    );
+    for (const rule of retention.rules) housekeeping.addRule(rule);
 
     // The controllers that should tick do so themselves.
     paths.exclude('/fleet/v1/**');

@@ -18,7 +18,7 @@ export async function startHead({ fleet: given = {}, real = false, probes = fals
   const notices: any[] = [];
   const alerts = { hook: (message) => void notices.push(...message.notices) };
   const imports = [FleetModule.forRoot({ allowAddresses: ['127.0.0.0/8'], alerts, ...given })];
-  const tasks = { ...(probes && {}), ...options.tasks };
+  const tasks = { 'fleet:probe': { enabled: probes }, ...options.tasks };
   const start: any = real ? startApp : startManualApp;
   const started = await start({ ...setup, imports, options: { ...options, tasks } });
   const fleet: Fleet = started.app.get(Fleet);

@@ -35,6 +35,7 @@ export function newInstall(
     maintenanceWindow: null,
     backups: {},
     backupPhase: 0,
+    backupsSince: now,
     autoUpdate: true,
     probe: given.nudgeUrl !== null,
     pinnedVersion: null,
@@ -76,7 +77,7 @@ export function edited(install: Install, edit: Edit, settings: FleetSettings, no
   if (result.urlKey !== install.urlKey) Object.assign(result, { cloneUrl: null, cloneSeenAt: null });
   if (result.product !== install.product) Object.assign(result, { declined: {}, ...CLEAN_SLATE });
   // Slots that passed while its backups were off were not missed.
-  if (result.backups && !install.backups) result.backupAfter = now;
+  if (result.backups && !install.backups) Object.assign(result, { backupAfter: now, backupsSince: now });
   if (!result.backups && install.backups) Object.assign(result, { backupAskedAt: null, backupFailures: 0 });
 
   if (result.ring !== null && (edit.ring || edit.product)) result.ring = knownRing(result, settings, subject);

@@ -20,6 +20,8 @@ export interface InstallSettings {
   backups: OwnBackupPlan | false;
   /** Where its backup slot lies, from 0 up to 1. */
   backupPhase: number;
+  /** When its backups were last switched on. */
+  backupsSince: number;
   autoUpdate: boolean;
   probe: boolean;
   pinnedVersion: string | null;
@@ -75,6 +77,7 @@ export const INSTALL_SETTINGS = new RowShape<InstallSettings>({
   maintenanceWindow: 'jsonb',
   backups: 'jsonb',
   backupPhase: 'float8',
+  backupsSince: 'time',
   autoUpdate: 'boolean',
   probe: 'boolean',
   pinnedVersion: 'text',

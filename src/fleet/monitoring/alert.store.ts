@@ -81,9 +81,9 @@ export class AlertStore {
     );
   }
 
-  async openSubjects(sql: Sql, kind: AlertKind): Promise<string[]> {
+  async openSubjects(kind: AlertKind): Promise<string[]> {
     const statement = `SELECT subject FROM $schema.fleet_alerts WHERE kind = $1 AND cleared_at IS NULL`;
-    return (await sql.query<{ subject: string }>(statement, [kind])).map(({ subject }) => subject);
+    return (await this.database.query<{ subject: string }>(statement, [kind])).map(({ subject }) => subject);
   }
 
   takeUnsent(sql: Sql, limit: number): Promise<(Alert & { unsent: ('opened' | 'cleared')[] })[]> {

@@ -27,12 +27,18 @@ const SAVE = `
   SET state = $2, ring = $3, failed = $4, baking_since = ${fromEpochMs('$5')}, moved_at = ${fromEpochMs('$6')}
   WHERE id = $1`;
 
+/** SQL for whether an install would ever take the version whose key is `key`. */
+export function takesVersion(key: string): string {
+  return `(status = 'active' AND auto_update AND pinned_version IS NULL AND declined ->> ${key} IS DISTINCT FROM 'skipped'
+    AND (accepts IS NULL OR accepts ? 'update'))`;
+}
+
 const inRing = (condition: string) =>
   `EXISTS (SELECT FROM $schema.member_installs WHERE product = $1 AND ring = $2 AND ${condition})`;
 
 const RING_FACTS = `
   SELECT ${inRing('holds_ring AND version_key < $3')} AS waiting, ${inRing('version_key >= $3')} AS updated,
-    ${inRing(`version_key < $3 AND status = 'active' AND auto_update AND pinned_version IS NULL AND declined ->> $3 IS DISTINCT FROM 'skipped'`)} AS behind`;
+    ${inRing(`version_key < $3 AND ${takesVersion('$3')}`)} AS behind`;
 
 /** SQL for the newest version of `product` that has not been recalled. */
 export function latestVersion(product: string): string {

@@ -70,6 +70,16 @@ export class Rings {
     return Math.min(...ends.filter((end) => end > now));
   }
 
+  /** The releases that wait in a ring where nobody runs them, and nobody is still expected to. */
+  async unproven(catalog: readonly Release[]): Promise<Release[]> {
+    const stuck = [];
+    for (const { release, ring } of this.climbing(catalog)) {
+      const { waiting, updated, behind } = await this.releases.ringFacts(this.database, release, ring.name);
+      if (behind && !waiting && !updated) stuck.push(release);
+    }
+    return stuck;
+  }
+
   private climbing(catalog: readonly Release[]) {
     return catalog.flatMap((release) => {
       if (release.ring === null || release.state !== 'active' || isSuperseded(release, catalog)) return [];
