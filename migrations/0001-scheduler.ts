@@ -9,10 +9,19 @@ CREATE TABLE settings (
 
 CREATE TABLE heartbeat (
   one     boolean PRIMARY KEY DEFAULT true CHECK (one),
+  install uuid NOT NULL DEFAULT gen_random_uuid(),
   beat_at timestamptz,
   host    text
 );
 INSERT INTO heartbeat DEFAULT VALUES;
+
+CREATE TABLE queue_workers (
+  id      uuid PRIMARY KEY,
+  host    text NOT NULL,
+  queue   text NOT NULL,
+  tasks   text[] NOT NULL,
+  seen_at timestamptz NOT NULL
+);
 
 -- Everything that can come due. A claim writes no indexed column, and pages are left half empty, so that it can
 -- update its row in place.
@@ -26,7 +35,7 @@ CREATE TABLE scheduled_tasks (
   payload          text,                      -- JSON
   next_run_at      timestamptz,               -- null: nothing is planned
 
-  status           text NOT NULL DEFAULT 'waiting', -- running, or how the last run ended
+  status           text NOT NULL DEFAULT 'waiting', -- running, queued, or how the last run ended
   attempt          integer NOT NULL DEFAULT 0,      -- starts of the present occurrence
   crashes          integer NOT NULL DEFAULT 0,      -- of which its process died
   scheduled_for    timestamptz,                     -- the occurrence, while it is retried
@@ -42,6 +51,11 @@ CREATE TABLE scheduled_tasks (
   succeeded_at     timestamptz,
   last_error       text,
   output           text,                            -- so far, of the run in progress
+
+  -- While the status is queued, next_run_at is when to check that the job is not lost.
+  queued_at        timestamptz,
+  queued_due_at    timestamptz,
+  queue_job        text,                            -- <queue>/<job>
 
   -- Declared tasks only.
   definition       jsonb,

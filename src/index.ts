@@ -5,6 +5,7 @@ export type { Duration } from './common/duration.js';
 export { ConflictError, InvalidInputError, NotFoundError, UnavailableError } from './common/errors.js';
 export type { Page } from './common/page.js';
 export { processRole, type ProcessRole } from './common/process-role.js';
+export { ProgramError } from './executors/program/program.executor.js';
 export { LazyCronInterceptor } from './gate/lazy-cron.interceptor.js';
 export { LazyCronHealthIndicator } from './health/health.indicator.js';
 export type { TaskTrouble } from './health/health.options.js';

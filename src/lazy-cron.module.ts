@@ -6,6 +6,10 @@ import { InvalidInputError } from './common/errors.js';
 import { LAZY_CRON_OPTIONS } from './common/options.token.js';
 import { Broadcast } from './database/broadcast.service.js';
 import { Database } from './database/database.service.js';
+import { ParentServices } from './executors/pool/parent-services.service.js';
+import { PoolExecutor } from './executors/pool/pool.executor.js';
+import { forThisProcess } from './executors/pool/remote-services.js';
+import { ProgramExecutor } from './executors/program/program.executor.js';
 import { Gate } from './gate/gate.service.js';
 import { GLOBAL_INTERCEPTOR } from './gate/global-interceptor.provider.js';
 import { LazyCronInterceptor } from './gate/lazy-cron.interceptor.js';
@@ -46,6 +50,9 @@ const SERVICES = [
   TaskExplorer,
   TaskExecutors,
   ...SCHEDULER_PROVIDERS,
+  PoolExecutor,
+  ParentServices,
+  ProgramExecutor,
   PathRules,
   Gate,
   LazyCronInterceptor,
@@ -90,7 +97,7 @@ export class LazyCronModule implements OnApplicationBootstrap, OnModuleDestroy {
         optionsProvider(GIVEN_OPTIONS, options, (given) => given),
         CHECKED_OPTIONS,
         GLOBAL_INTERCEPTOR,
-        ...SERVICES,
+        ...SERVICES.map(forThisProcess),
       ],
       exports: [LAZY_CRON_OPTIONS, ...SERVICES],
     };

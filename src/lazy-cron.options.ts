@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { check } from './common/check.js';
 import { databaseShape } from './database/database.options.js';
+import { poolShape } from './executors/pool/pool.options.js';
 import { gateShape } from './gate/gate.options.js';
 import { tickShape } from './gate/tick.controller.js';
 import { healthShape } from './health/health.options.js';
@@ -14,6 +15,7 @@ const lazyCronOptionsSchema = z.strictObject({
   ...settingsShape,
   ...tasksShape,
   ...schedulerShape,
+  ...poolShape,
   ...gateShape,
   ...tickShape,
   ...healthShape,

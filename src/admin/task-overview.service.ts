@@ -20,7 +20,7 @@ export interface TaskSummary {
   /** What an operator has changed from what the code says. */
   edited: { enabled: boolean; interval: boolean };
   /** `held` is any task that cannot start; `note` says why. */
-  state: 'running' | 'held' | 'due' | 'waiting' | TaskTrouble['problem'];
+  state: 'running' | 'queued' | 'held' | 'due' | 'waiting' | TaskTrouble['problem'];
   note: string | null;
   nextRunAt: Date | null;
   lastRun: { outcome: RunOutcome; startedAt: Date; durationMs: number; error: string | null } | null;
@@ -57,6 +57,7 @@ export class TaskOverview {
     const undeclared = local ? 'The app has not started since it was added.' : 'Its stored work waits for a handler.';
     const hold = task ? task.hold : undeclared;
     const isDue = next !== null && next <= task!.now;
+    const idleState = task?.trouble?.problem ?? (isDue ? 'due' : 'waiting');
 
     return {
       name,
@@ -66,9 +67,9 @@ export class TaskOverview {
       timeZone: definition?.timeZone ?? null,
       enabled: task?.enabledOverride ?? definition?.enabled ?? true,
       edited: { enabled: typeof task?.enabledOverride === 'boolean', interval: everyOverride !== null },
-      state: activity?.running ? 'running' : hold ? 'held' : (task?.trouble?.problem ?? (isDue ? 'due' : 'waiting')),
+      state: (activity?.running && 'running') || (activity?.queued && 'queued') || (hold ? 'held' : idleState),
       note: hold ?? task?.trouble?.detail ?? null,
-      nextRunAt: hold || next === null ? null : new Date(isDue ? dueAt! : next),
+      nextRunAt: hold || activity?.queued || next === null ? null : new Date(isDue ? dueAt! : next),
       lastRun: activity?.lastOutcome
         ? {
             outcome: activity.lastOutcome,

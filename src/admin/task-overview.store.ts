@@ -13,6 +13,7 @@ export interface TaskActivity {
   /** The declared row, for cancelling its run. */
   id: number | null;
   running: boolean;
+  queued: boolean;
   everyOverride: number | null;
   lastOutcome: RunOutcome | null;
   lastStartedAt: number | null;
@@ -30,6 +31,7 @@ const count = (which: string) => `(
 /** The last run is the declared row's own when that is newer than history's, as it is when successes are not kept. */
 const READ = `
   SELECT task.name, own.id, coalesce(own.status = 'running' AND own.lease_until > $now, false) AS running,
+         own.queued_at IS NOT NULL AS queued,
          own.every_override AS "everyOverride", last.outcome AS "lastOutcome", last.error AS "lastError",
          ${epochMs('last.started_at')} AS "lastStartedAt", ${epochMs('last.finished_at - last.started_at')} AS "lastDurationMs",
          ${count(`kind = 'schedule' AND next_run_at IS NOT NULL`)} AS schedules,
@@ -40,7 +42,7 @@ const READ = `
   LEFT JOIN LATERAL (
     (SELECT outcome, error, started_at, finished_at FROM $schema.task_runs WHERE name = task.name ORDER BY id DESC LIMIT 1)
     UNION ALL
-    SELECT own.status, own.last_error, own.started_at, own.finished_at WHERE own.status NOT IN ('waiting', 'running')
+    SELECT own.status, own.last_error, own.started_at, own.finished_at WHERE own.status NOT IN ('waiting', 'queued', 'running')
     ORDER BY finished_at DESC LIMIT 1
   ) last ON true`;
 

@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import { InvalidInputError } from './errors.js';
 import { suggestion } from './text.js';
 
-const SECRET_FIELD = /(key|secret|token|pass|password|url|webhook|smtp)$/i;
+const SECRET_FIELD = /(key|secret|token|pass|password|url|webhook|smtp|connection)$|^ping|\.env\./i;
 const MOST_PROBLEMS = 5;
 
 /**

@@ -56,7 +56,7 @@ export class Broadcast {
 
   /** Whether a notice gets through to a listener. A pooler in transaction mode loses them. */
   async echoes(): Promise<boolean> {
-    const client = (await this.database.open()).newClient().on('error', () => {});
+    const client = (await this.database.newClient()).on('error', () => {});
     const heard = new Promise((resolve) => client.once('notification', resolve));
     try {
       await client.connect();
@@ -96,7 +96,7 @@ export class Broadcast {
     for (let failures = 1; !signal.aborted; failures++) {
       let client: pg.Client | undefined;
       try {
-        client = this.listener = (await this.database.open()).newClient();
+        client = this.listener = await this.database.newClient();
         const lost = new Promise((resolve) => client!.on('error', resolve).on('end', () => resolve(undefined)));
         client.on('notification', ({ payload }) => {
           const notice = parseNotice(payload);

@@ -60,29 +60,33 @@ export class Database implements Sql, OnModuleInit {
   }
 
   async query<Row = unknown>(statement: string | Statement, values?: unknown[]): Promise<Row[]> {
-    const connection = this.usable ?? (await this.open());
+    const connection = this.usable ?? (await this.connection());
     const urgent = typeof statement !== 'string' && statement.urgent === true;
     return connection.withClient(urgent, (client) => this.send<Row>(connection, client, statement, values));
   }
 
   /** Commits when `work` resolves, and rolls back when it throws. Keep it short, and do no other I/O inside. */
   async transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
-    const connection = this.usable ?? (await this.open());
+    const committed: (() => void)[] = [];
+    const result = await this.atomically((query) =>
+      work({ query, afterCommit: (callback) => committed.push(callback) }),
+    );
+    for (const callback of committed) callback();
+    return result;
+  }
+
+  protected async atomically<T>(work: (query: Sql['query']) => Promise<T>): Promise<T> {
+    const connection = this.usable ?? (await this.connection());
     return connection.withClient(false, async (client) => {
-      const committed: (() => void)[] = [];
-      const sql: Sql = {
-        query: (statement, values) => this.send(connection, client, statement, values),
-        afterCommit: (callback) => committed.push(callback),
-      };
-      await sql.query(BEGIN);
+      const query: Sql['query'] = (statement, values) => this.send(connection, client, statement, values);
+      await query(BEGIN);
       try {
-        const result = await work(sql);
-        await sql.query('COMMIT');
-        for (const callback of committed) callback();
+        const result = await work(query);
+        await query('COMMIT');
         return result;
       } catch (error) {
         // If this fails too, the connection is gone, and the transaction with it.
-        await sql.query('ROLLBACK').catch(() => {});
+        await query('ROLLBACK').catch(() => {});
         throw error;
       }
     });
@@ -100,11 +104,13 @@ export class Database implements Sql, OnModuleInit {
   }
 
   /** Connects, and makes sure that the schema is one that this code can use. */
-  open(): Promise<Connection> {
-    return (this.migrating ??= this.prepareSchema().catch((error: unknown) => {
-      this.migrating = undefined;
-      throw error;
-    }));
+  async open(): Promise<void> {
+    await this.connection();
+  }
+
+  /** A client outside the pool, not yet connected. */
+  async newClient(): Promise<pg.Client> {
+    return (await this.connection()).newClient();
   }
 
   /** Connects without touching the schema. */
@@ -118,6 +124,13 @@ export class Database implements Sql, OnModuleInit {
     const connection = await this.connecting?.catch(() => undefined);
     this.usable = this.migrating = this.connecting = undefined;
     await connection?.close();
+  }
+
+  private connection(): Promise<Connection> {
+    return (this.migrating ??= this.prepareSchema().catch((error: unknown) => {
+      this.migrating = undefined;
+      throw error;
+    }));
   }
 
   private async prepareSchema(): Promise<Connection> {

@@ -3,6 +3,8 @@ import { SECOND } from '../common/duration.js';
 import { LAZY_CRON_OPTIONS } from '../common/options.token.js';
 import { errorMessage, oneLine } from '../common/text.js';
 import { settlesWithin } from '../common/timers.js';
+import { Outbox } from '../notify/outbox.service.js';
+import { DueBoard } from '../scheduler/due/due-board.service.js';
 import type { DueReading } from '../scheduler/due/due.store.js';
 import { Lifecycle } from '../scheduler/lifecycle.service.js';
 import { SchedulerEvents } from '../scheduler/scheduler-events.service.js';
@@ -34,6 +36,8 @@ export class TaskHealth {
     private readonly store: TaskStateStore,
     private readonly registry: LazyCronRegistry,
     private readonly settings: Settings,
+    private readonly outbox: Outbox,
+    private readonly board: DueBoard,
     events: SchedulerEvents,
     lifecycle: Lifecycle,
   ) {
@@ -66,7 +70,7 @@ export class TaskHealth {
       if (trouble) this.degraded.add(name);
       else this.degraded.delete(name);
       const changed = Boolean(trouble) !== Boolean(degraded) && (await this.store.mark(name, trouble?.problem ?? null));
-      if (changed) this.report(name, trouble);
+      if (changed) await this.report(name, trouble);
     }
     return tasks.flatMap(({ trouble }) => trouble ?? []);
   }
@@ -74,11 +78,10 @@ export class TaskHealth {
   private onRefreshed({ now, due, declared }: DueReading): void {
     for (const { name, degraded } of declared) if (degraded) this.degraded.add(name);
     if (this.settings.mode === 'disabled') return;
-    const switches = new Map(declared.map(({ name, kind, enabled }) => [kind === 'declared' && name, enabled]));
+
     const isOverdue = ({ name, at }: DueReading['due'][number]) => {
       const task = this.registry.get(name);
-      if (!task.runsHere || !(switches.get(name) ?? task.enabled)) return false;
-      return now - this.settings.floorOf(task, at) > this.options.health.overdueAfter;
+      return !this.board.isHeld(task) && now - this.settings.floorOf(task, at) > this.options.health.overdueAfter;
     };
     if (this.degraded.size > 0 || due.some(isOverdue)) this.reviewSoon();
   }
@@ -88,13 +91,15 @@ export class TaskHealth {
     this.timer ??= setTimeout(() => void (this.reviewing = this.review().catch(() => {})), REVIEW_DELAY).unref();
   }
 
-  private report(name: string, trouble: TaskTrouble | undefined): void {
-    if (trouble) this.logger.warn(`Task "${name}" is ${trouble.problem}. ${trouble.detail}`);
-    else this.logger.log(`Task "${name}" has recovered.`);
+  private async report(name: string, trouble: TaskTrouble | undefined): Promise<void> {
+    const notice = trouble
+      ? { kind: `task.${trouble.problem}`, title: `Task "${name}" is ${trouble.problem}`, detail: trouble.detail }
+      : { kind: 'task.recovered', title: `Task "${name}" has recovered`, level: 'recovery' as const };
     const { onDegraded, onRecovered } = this.options.health;
     const called = Promise.try(() => (trouble ? onDegraded?.(trouble) : onRecovered?.({ name }))).catch((error) =>
       this.logger.warn(`Task "${name}": a health hook failed: ${oneLine(errorMessage(error))}`),
     );
     this.reviewing = Promise.all([this.reviewing, called]);
+    await this.outbox.send({ ...notice, data: { name } });
   }
 }

@@ -27,7 +27,7 @@ import {
   type StoredWork,
   StoredWorkStore,
 } from './stored/stored-work.store.js';
-import type { PassResult } from './triggers/pass.js';
+import { emptyPass, type PassResult } from './triggers/pass.js';
 import { Traffic } from './triggers/traffic.service.js';
 
 export const runOptionsSchema = z.strictObject({
@@ -57,14 +57,14 @@ export class LazyCron {
   ) {}
 
   /** Declares a task, at boot or later. Repeating it replaces the handler, and costs no query. */
-  register<Payload = unknown>(options: NamedTaskOptions, handler: (run: TaskRun<Payload>) => unknown): void {
+  register<Payload = unknown>(options: NamedTaskOptions, handler?: (run: TaskRun<Payload>) => unknown): void {
     this.registry.register(options, handler);
   }
 
   /** One pass over what is due. In `disabled` mode it starts nothing. */
   async run(options: RunOptions = {}): Promise<PassResult> {
     const { budget } = check('run()', runOptionsSchema, options);
-    if (this.lifecycle.isDormant) return { ran: [], failed: [], remaining: [], runs: [] };
+    if (this.lifecycle.isDormant) return emptyPass();
     return this.runner.run(budget);
   }
 
@@ -155,6 +155,11 @@ export class LazyCron {
   /** Stores the mode for every process. Refused while an option or `LAZY_CRON_MODE` pins it. */
   setMode(mode: Mode): Promise<void> {
     return this.settings.setMode(mode);
+  }
+
+  /** While on, due tasks go to the workers of `LazyCronQueueModule`, whenever one that has the task is live. */
+  async setQueueOffload(on: boolean): Promise<void> {
+    await this.settings.set('queueOffload', check('setQueueOffload(): the argument', z.boolean(), on));
   }
 
   /** While on, tasks without `evenInMaintenance` stay due and do not start. */

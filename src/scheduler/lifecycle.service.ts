@@ -83,6 +83,7 @@ export class Lifecycle implements OnApplicationShutdown {
     await this.declarations.flush();
     this.describe();
     this.timer.start('work');
+    this.events.emit('working');
   }
 
   stop(): Promise<void> {
@@ -123,6 +124,7 @@ export class Lifecycle implements OnApplicationShutdown {
 
   private async drain(): Promise<void> {
     this.timer.stop();
+    this.events.emit('stopping');
     await this.runner.stop();
     await Promise.allSettled(this.stoppers.map((stopper) => Promise.try(stopper)));
     await this.courier.close();

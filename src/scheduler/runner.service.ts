@@ -8,6 +8,7 @@ import { afterMicrotasks, LONGEST_TIMER, settlesWithin } from '../common/timers.
 import { Broadcast } from '../database/broadcast.service.js';
 import { Settings } from '../settings/settings.service.js';
 import { LazyCronRegistry } from '../tasks/registry.service.js';
+import { TaskExecutors } from '../tasks/task-executor.js';
 import type { RunResult, Trigger } from '../tasks/task-run.js';
 import type { Task } from '../tasks/task.js';
 import { Claimer } from './claims/claimer.service.js';
@@ -44,6 +45,7 @@ export class Runner {
     private readonly slots: Slots,
     private readonly claimer: Claimer,
     private readonly runs: Runs,
+    private readonly executors: TaskExecutors,
     private readonly settings: Settings,
     private readonly broadcast: Broadcast,
     private readonly clock: Clock,
@@ -51,6 +53,7 @@ export class Runner {
     private readonly outage: OutageLog,
   ) {
     settings.onChange(() => this.reread());
+    events.on('changed', () => this.reread());
     registry.onAdded(() => {
       if (!declarations.isCurrent) this.reread();
     });
@@ -111,8 +114,15 @@ export class Runner {
     const launch = this.launch('manual', Infinity);
     const claim = await this.claimer.claimNow(this.declarations.ownLine(task));
     if (!claim) return undefined;
-    const result = await this.atBoot(() => this.begin(task, claim, launch));
+    this.slots.take(task, claim);
+    const result = await this.atBoot(() => this.runs.start(task, claim, launch));
     return claim.cutOff ? this.runNow(task) : result;
+  }
+
+  /** Runs what a queue worker has picked up. The queue bounds those, so it takes no slot. */
+  async runQueued(claim: Claim): Promise<void> {
+    const launch = { ...this.launch('queue', Infinity), onFreed: () => {} };
+    await this.atBoot(() => this.runs.start(this.registry.get(claim.name), claim, launch));
   }
 
   /** Learns of work that this process has just stored, and tells the others. */
@@ -200,15 +210,13 @@ export class Runner {
   private beginIn(pass: Pass, claim: Claim, launch: Launch): void {
     const task = this.registry.get(claim.name);
     pass.inFlight++;
-    void this.begin(task, claim, launch).then((result) => {
-      pass.record(result);
+    this.slots.take(task, claim);
+    const relay = claim.cutOff ? undefined : this.executors.relayFor(task);
+    void (relay ? this.runs.relay(relay, task, claim, launch) : this.runs.start(task, claim, launch)).then((result) => {
+      if (result) pass.record(result);
+      else pass.recordQueued(claim.name);
       if (--pass.inFlight === 0) this.kick();
     });
-  }
-
-  private begin(task: Task, claim: Claim, launch: Launch): Promise<RunResult> {
-    this.slots.take(task, claim);
-    return this.runs.start(task, claim, launch);
   }
 
   private launch(trigger: Trigger, until: number): Launch {

@@ -9,6 +9,12 @@ import type { DueReading } from './due/due.store.js';
 export class SchedulerEvents extends EventEmitter<{
   /** The app is ready, and tasks may start. */
   started: [];
+  /** `lazy-cron work` has begun. */
+  working: [];
+  /** Shutdown has begun, and runs are about to be drained. */
+  stopping: [];
+  /** Another process changed a setting or a task, or cancelled a run. */
+  changed: [];
   /** The instant at which this process could next start something may have moved. */
   planned: [];
   refreshed: [reading: DueReading];

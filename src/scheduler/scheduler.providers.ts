@@ -18,7 +18,9 @@ import { LazyCron } from './lazy-cron.service.js';
 import { Lifecycle } from './lifecycle.service.js';
 import { OutageLog } from './outage-log.service.js';
 import { Runner } from './runner.service.js';
+import { OutputDelivery } from './runs/output-delivery.service.js';
 import { Performer } from './runs/performer.service.js';
+import { Pings } from './runs/pings.service.js';
 import { RunHooks } from './runs/run-hooks.service.js';
 import { Runs } from './runs/runs.service.js';
 import { SchedulerEvents } from './scheduler-events.service.js';
@@ -49,6 +51,9 @@ export const SCHEDULER_PROVIDERS = [
   OneOffStore,
   OutageLog,
   Performer,
+  Pings,
+  OutputDelivery,
+
   RecurringStore,
   ResidentTimer,
   RetentionStore,

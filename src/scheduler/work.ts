@@ -32,6 +32,8 @@ export interface Claim extends Line {
   startedAt: number;
   /** The row was taken over from a run that never ended. That run is to be recorded, and nothing started. */
   cutOff: boolean;
+  /** The queue job that it was waiting for, when its time to be picked up ran out. */
+  queueJob: string | null;
 }
 
 /** This process, as history and the heartbeat name it. */

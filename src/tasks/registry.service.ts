@@ -20,9 +20,11 @@ export class LazyCronRegistry {
   constructor(@Inject(LAZY_CRON_OPTIONS) private readonly options: TasksOptions) {}
 
   /** Declares a task. Registering its name again replaces it. */
-  register<Payload>(options: NamedTaskOptions, handler: (run: TaskRun<Payload>) => unknown): void {
-    if (typeof handler !== 'function') throw new InvalidInputError('register(): the handler must be a function.');
-    this.add(options, { origin: REGISTERED, call: (run) => handler(run as TaskRun<Payload>) });
+  register<Payload>(options: NamedTaskOptions, handler?: (run: TaskRun<Payload>) => unknown): void {
+    if (options.exec ? handler !== undefined : typeof handler !== 'function') {
+      throw new InvalidInputError('register() needs either a handler function or the exec option, and not both.');
+    }
+    this.add(options, { origin: REGISTERED, call: (run) => handler?.(run as TaskRun<Payload>) });
   }
 
   /** Declares one of the package's own tasks, which wait for no other and so must have a timeout. */

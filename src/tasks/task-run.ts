@@ -1,5 +1,5 @@
 /** What started a run. */
-export type Trigger = 'request' | 'defer' | 'timer' | 'run' | 'work' | 'manual';
+export type Trigger = 'request' | 'defer' | 'timer' | 'run' | 'work' | 'manual' | 'queue';
 
 export const RUN_OUTCOMES = [
   'succeeded',

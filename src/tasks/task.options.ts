@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { minHourField, recurrenceShape } from '../calendar/schedule.js';
 import { timeRangeField, weekdayField } from '../calendar/window.js';
 import { DAY } from '../common/duration.js';
-import { callback, duration, label } from '../common/fields.js';
+import { callback, duration, httpUrl, label } from '../common/fields.js';
+import { recipientsField } from '../notify/alerts.options.js';
 import type { RunResult, TaskRun } from './task-run.js';
 
 /** Callbacks around a run. One that throws or hangs is logged, and changes nothing about the run. */
@@ -34,6 +35,24 @@ export const hooksShape = {
 export const taskNameField = label(200).refine((name) => name === name.trim(), {
   error: 'must not start or end with a space',
 });
+
+export const executorField = z.enum(['process', 'pool']);
+
+const argumentField = z.string().refine((text) => !text.includes('\0'), { error: 'must have no NUL' });
+const programSchema = z.strictObject({
+  command: argumentField.min(1),
+  /** Passed as they are, with or without `shell`. */
+  args: z.array(argumentField).default([]),
+  cwd: argumentField.optional(),
+  /** Added to the app's environment. With `user`, only to its `PATH`, `LANG` and `TZ`. */
+  env: z.record(z.string(), argumentField.optional()).default({}),
+  /** A user name or id to run as. The app must be running as root. */
+  user: z.union([z.int().min(0), z.string().regex(/^\w[\w.-]*$/, { error: 'must be a user name' })]).optional(),
+  /** Reads `command` as a line for `/bin/sh`. */
+  shell: z.boolean().default(false),
+});
+
+export type Program = z.output<typeof programSchema>;
 
 const settingsShape = {
   /** Unique in the app, and the key of its stored state. Default: `Class.method`. */
@@ -71,6 +90,29 @@ const settingsShape = {
   everyProcess: z.boolean().default(false),
   /** Keeps running while maintenance holds other tasks. */
   evenInMaintenance: z.boolean().default(false),
+  /** A check's URL at healthchecks.io or the like, which gets `/start`, then itself or `/fail`. Or a URL for each event. */
+  ping: z
+    .union([
+      httpUrl,
+      z.strictObject({ before: httpUrl, after: httpUrl, onSuccess: httpUrl, onFailure: httpUrl }).partial(),
+    ])
+    .optional(),
+  /** Where a run's output goes when it ends, besides history. */
+  output: z
+    .strictObject({
+      /** A file that each run replaces. */
+      writeTo: label(4096).optional(),
+      /** A file that each run adds to. */
+      appendTo: label(4096).optional(),
+      /** Needs `alerts.smtp`. */
+      mailTo: recipientsField.optional(),
+      mailOn: z.enum(['always', 'failure']).default('always'),
+    })
+    .optional(),
+  /** `pool` runs it in a warm child process. Default: the module's `executor`. */
+  executor: executorField.optional(),
+  /** Runs a program in place of a handler. */
+  exec: programSchema.optional(),
 };
 
 export const taskOptionsSchema = z

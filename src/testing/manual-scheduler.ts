@@ -63,6 +63,7 @@ export class ManualScheduler {
           // In this mode, only the passes that the test asks for start runs.
           mode: 'cron',
           resident: false,
+          pool: false,
           database: { embedded: IN_MEMORY },
           migrate: true,
           ...this.settings.options,

@@ -119,7 +119,7 @@ test('in cron mode requests and deferTaskNow only mark due; in disabled mode run
   await cron.deferTaskNow('job');
   expect(await runsAfter('/page')).toBe(0);
   await cron.setMode('disabled');
-  expect(await cron.run()).toEqual({ ran: [], failed: [], remaining: [], runs: [] });
+  expect(await cron.run()).toEqual({ ran: [], failed: [], remaining: [], queued: [], runs: [] });
   await cron.setMode('cron');
   expect((await cron.run()).ran).toEqual(['job']);
 });

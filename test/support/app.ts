@@ -38,7 +38,7 @@ export async function startApp(setup: any = {}) {
   onTestFinished(close);
 
   const cron: LazyCron = app.get(LazyCron);
-  for (const [task, handler = () => {}] of tasks) cron.register(task, handler);
+  for (const [task, handler = task.exec ? undefined : () => {}] of tasks) cron.register(task, handler);
   await setup.configure?.(app);
   await (http ? app.listen(0, '127.0.0.1') : app.init());
 

@@ -30,6 +30,7 @@ const run: Command = {
       return [name, key, outcome, formatDuration(durationMs, 2), firstLine(message)];
     });
     const lines = rows.length > 0 ? [table(['task', 'key', 'outcome', 'took', 'note'], rows)] : [];
+    if (result.queued.length > 0) lines.push(`Queued: ${[...new Set(result.queued)].join(', ')}`);
     if (result.remaining.length > 0) lines.push(`Still due: ${result.remaining.join(', ')}`);
     // From cron, any output is a mail or a line in the log, every minute.
     if (lines.length === 0 && process.stdout.isTTY) {

@@ -137,4 +137,5 @@ export const TASK_COMMANDS = [
   reset,
   mode,
   settingCommand('maintenance', 'maintenance', 'Show or set maintenance, which holds tasks until it is over.'),
+  settingCommand('queue', 'queueOffload', 'Show or set whether due tasks go to queue workers.'),
 ];

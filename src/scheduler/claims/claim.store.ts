@@ -11,6 +11,12 @@ export interface Want extends Line {
   count: number;
 }
 
+/** What a queue job carries. The payload stays in the database. */
+export interface QueuedRun extends Line {
+  id: number;
+  job: string;
+}
+
 const UNLEASED = '(lease_until IS NULL OR lease_until <= $now)';
 const leaseEnd = (ms: string) => `$now + ${ms}::float8 * interval '1 millisecond'`;
 
@@ -23,17 +29,22 @@ const TAKE = `
   trigger     = CASE WHEN status = 'running' THEN trigger ELSE $3 END,
   host        = CASE WHEN status = 'running' THEN host ELSE $4 END,
   unique_key  = CASE WHEN kind <> 'once' THEN unique_key END,
-  status      = 'running'`;
+  queue_job   = CASE WHEN status = 'queued' THEN queue_job END,
+  queued_at = NULL, queued_due_at = NULL, status = 'running'`;
+
+/** When the row came due, whether or not it has waited in a queue since. */
+const DUE_AT = 'coalesce(queued_due_at, next_run_at)';
 
 const CLAIM = `
-  id, name, kind, key, schedule, payload, attempt, crashes, cut_off AS "cutOff", ${epochMs('next_run_at')} AS "dueAt",
+  id, name, kind, key, schedule, payload, attempt, crashes, cut_off AS "cutOff", queue_job AS "queueJob",
+  ${epochMs('next_run_at')} AS "dueAt",
   ${epochMs('scheduled_for')} AS "scheduledFor", ${epochMs('started_at')} AS "startedAt"`;
 
 const CLAIM_DUE = {
   urgent: true,
   prepared: true,
   text: `
-    UPDATE $schema.scheduled_tasks SET ${TAKE}
+    UPDATE $schema.scheduled_tasks SET ${TAKE}, next_run_at = ${DUE_AT}
     WHERE id = ANY (ARRAY(
       SELECT due.id
       FROM unnest($5::text[], $6::text[], $7::int[]) AS want (name, kind, count),
@@ -54,9 +65,18 @@ const CLAIM_DUE = {
 };
 
 const CLAIM_NOW = `
-  UPDATE $schema.scheduled_tasks SET ${TAKE}, next_run_at = least(next_run_at, $now)
+  UPDATE $schema.scheduled_tasks SET ${TAKE}, next_run_at = least(${DUE_AT}, $now)
   WHERE name = $5 AND kind = $6 AND unique_key = '' AND ${UNLEASED}
   RETURNING ${CLAIM}`;
+
+/** A job that comes after its row was run, removed or queued again matches nothing. */
+const CLAIM_QUEUED = {
+  prepared: true,
+  text: `
+    UPDATE $schema.scheduled_tasks SET ${TAKE}, next_run_at = ${DUE_AT}
+    WHERE id = ANY ($5::bigint[]) AND status = 'queued' AND queue_job = ANY ($6::text[])
+    RETURNING ${CLAIM}`,
+};
 
 /** A row that is locked just now is being completed or changed. It is still ours, and is renewed next time. */
 const RENEW = {
@@ -114,6 +134,11 @@ export class ClaimStore {
   async claimNow(token: string, { name, kind }: Line): Promise<Claim | undefined> {
     const values = [token, this.options.lease, 'manual', HOST, name, kind];
     return withToken(await this.database.query<Claim>(CLAIM_NOW, values), token)[0];
+  }
+
+  async claimQueued(token: string, jobs: QueuedRun[]): Promise<Claim[]> {
+    const values = [token, this.options.lease, 'queue', HOST, ...columns(jobs, 'id', 'job')];
+    return withToken(await this.database.query<Claim>(CLAIM_QUEUED, values), token);
   }
 
   /** Extends the leases, and returns those that are still ours. */

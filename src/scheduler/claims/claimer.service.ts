@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { PassTrigger } from '../triggers/pass.js';
 import type { Claim, Line } from '../work.js';
-import { ClaimStore, type Want } from './claim.store.js';
+import { ClaimStore, type QueuedRun, type Want } from './claim.store.js';
 import { Leases } from './leases.service.js';
 
 /** Claims under fresh tokens, and cleans up after a claim whose answer was lost. */
@@ -23,6 +23,10 @@ export class Claimer {
 
   claimNow(line: Line): Promise<Claim | undefined> {
     return this.claim([line], (token) => this.store.claimNow(token, line));
+  }
+
+  claimQueued(jobs: QueuedRun[]): Promise<Claim[]> {
+    return this.claim(jobs, (token) => this.store.claimQueued(token, jobs));
   }
 
   /** Call it before reading what is due, or those rows look leased. */

@@ -2,6 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { SECOND } from '../../common/duration.js';
 import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
 import type { ActiveRun } from '../../tasks/active-run.js';
+import { SchedulerEvents } from '../scheduler-events.service.js';
 import type { SchedulerOptions } from '../scheduler.options.js';
 import type { Claim } from '../work.js';
 import { ClaimStore } from './claim.store.js';
@@ -29,8 +30,11 @@ export class Leases {
   constructor(
     @Inject(LAZY_CRON_OPTIONS) private readonly options: SchedulerOptions,
     private readonly store: ClaimStore,
+    events: SchedulerEvents,
   ) {
     this.renewEvery = options.lease / 3;
+    // One of our runs may have been cancelled.
+    events.on('changed', () => void this.renew().catch(() => {}));
   }
 
   hold(claim: Claim, run: ActiveRun, claimedAt: number): Lease {

@@ -9,6 +9,8 @@ export interface Candidate extends Line {
   running: number;
   /** Higher for a line that was served more recently. */
   turn: number;
+  /** How many more of its runs its executor takes. */
+  room: number;
 }
 
 /** Shares the free slots among the lines, so that nothing is claimed that cannot start and no backlog starves another. */
@@ -20,9 +22,9 @@ export function shareSlots(candidates: Candidate[], free: Record<Lane, number>):
 
   let slots = free.stored;
   stored.sort((a, b) => a.running - b.running || a.turn - b.turn);
-  for (const [index, { name, kind }] of stored.entries()) {
+  for (const [index, { name, kind, room }] of stored.entries()) {
     if (slots <= 0) break;
-    const count = Math.ceil(slots / (stored.length - index));
+    const count = Math.min(room, Math.ceil(slots / (stored.length - index)));
     wants.push({ name, kind, count });
     slots -= count;
   }

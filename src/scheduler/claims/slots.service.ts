@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
+import { TaskExecutors } from '../../tasks/task-executor.js';
 import type { Task } from '../../tasks/task.js';
 import type { Upcoming } from '../due/due-board.service.js';
 import type { SchedulerOptions } from '../scheduler.options.js';
@@ -14,20 +15,26 @@ export class Slots {
   private readonly lines = new Map<string, { running: number; turn: number }>();
   private turns = 0;
 
-  constructor(@Inject(LAZY_CRON_OPTIONS) { concurrency }: SchedulerOptions) {
+  constructor(
+    @Inject(LAZY_CRON_OPTIONS) { concurrency }: SchedulerOptions,
+    private readonly executors: TaskExecutors,
+  ) {
     this.free = { declared: concurrency, stored: concurrency, system: Infinity };
   }
 
-  hasRoom({ task, kind }: Upcoming): boolean {
-    return this.free[laneOf(task, kind)] > 0;
+  hasRoom(line: Upcoming): boolean {
+    return this.free[laneOf(line.task, line.kind)] > 0 && this.roomIn(line) > 0;
   }
 
   /** What to claim of the lines that are due. */
   share(due: Upcoming[]): Want[] {
-    const candidates = due.map(({ name, kind, task, dueAt }) => {
-      const { running, turn } = this.of({ name, kind });
-      return { name, kind, dueAt, running, turn, lane: laneOf(task, kind) };
-    });
+    const candidates = due
+      .filter((line) => this.hasRoom(line))
+      .map((line) => {
+        const { name, kind, task, dueAt } = line;
+        const { running, turn } = this.of(line);
+        return { name, kind, dueAt, running, turn, room: this.roomIn(line), lane: laneOf(task, kind) };
+      });
     return shareSlots(candidates, this.free);
   }
 
@@ -41,6 +48,10 @@ export class Slots {
   release(task: Task, line: Line): void {
     this.free[laneOf(task, line.kind)]++;
     this.of(line).running--;
+  }
+
+  private roomIn(line: Upcoming): number {
+    return (this.executors.for(line.task).runsPerTask ?? Infinity) - this.of(line).running;
   }
 
   private of({ name, kind }: Line) {

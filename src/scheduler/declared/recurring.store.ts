@@ -40,7 +40,8 @@ const INSERT_MISSING = `
 
 const LOCK = `
   SELECT id, task.name, task.kind, unique_key AS key, schedule, payload, definition::text,
-         status = 'running' AS running, scheduled_for IS NOT NULL AS retrying, every_override AS "everyOverride",
+         status = 'running' AS running, (scheduled_for IS NOT NULL OR status = 'queued') AS retrying,
+         every_override AS "everyOverride",
          ${epochMs('next_run_at')} AS "nextRunAt", ${epochMs('started_at')} AS "startedAt",
          ${epochMs('finished_at')} AS "finishedAt", ${epochMs('$now')} AS now
   FROM unnest($1::text[], $2::text[], $3::text[]) AS wanted (name, kind, key)

@@ -73,13 +73,18 @@ export class DueBoard {
     return true;
   }
 
+  /** Whether a task's environment, its switch or maintenance keeps this process from starting it. */
+  isHeld({ name, runsHere, enabled, evenInMaintenance }: Task): boolean {
+    const paused = this.settings.stored.maintenance === true && !evenInMaintenance;
+    return paused || !runsHere || !(this.switches.get(name) ?? enabled);
+  }
+
   /** Every line that this process may start, now or later. */
   upcoming(now: number): Upcoming[] {
     const lines: Upcoming[] = [];
     for (const { name, kind, at } of this.entries.values()) {
       const task = this.registry.get(name);
-      if (!task.runsHere || !(this.switches.get(name) ?? task.enabled)) continue;
-      if (this.settings.stored.maintenance && !task.evenInMaintenance) continue;
+      if (this.isHeld(task)) continue;
       let startAt = Math.max(at, now);
       if (task.notBefore) startAt = Math.max(startAt, task.notBefore - Date.now() + now);
       lines.push({ name, kind, task, dueAt: at, startAt: this.settings.floorOf(task, startAt) });

@@ -1,18 +1,15 @@
-import { inspect } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { Zone } from '../../calendar/zone.js';
 import { formatDuration } from '../../common/duration.js';
-import { storableText } from '../../common/text.js';
 import { settlesWithin } from '../../common/timers.js';
 import type { ActiveRun } from '../../tasks/active-run.js';
-import { TaskExecutors } from '../../tasks/task-executor.js';
+import { IN_PROCESS, TaskExecutors } from '../../tasks/task-executor.js';
 import type { RunOutcome } from '../../tasks/task-run.js';
 import type { Task } from '../../tasks/task.js';
+import { describeThrown } from '../../tasks/thrown.js';
 import type { Claim } from '../work.js';
 import { RunHooks } from './run-hooks.service.js';
 import { calendarSkip } from './skip.policy.js';
-
-const ERROR_LENGTH = 8000;
 
 /** How a run ended. */
 export interface Performance {
@@ -49,7 +46,9 @@ export class Performer {
       const skip = forced || claim.cutOff ? undefined : calendarSkip(task, claim, zone);
       if (skip) return { outcome: 'skipped', ...skip };
 
-      const instance = task.provider?.(run);
+      const executor = this.executors.for(task);
+      const hasCallbacks = task.when ?? task.skip ?? this.hooks.any(task);
+      const instance = executor === IN_PROCESS || hasCallbacks ? task.provider?.(run) : undefined;
       provider = instance instanceof Promise ? await timed(instance as Promise<object>) : instance;
       if (claim.cutOff) return { ...crash(), provider };
       if (!forced && task.when && !(await timed(task.when(provider, run)))) return skipped('when returned false.');
@@ -57,7 +56,8 @@ export class Performer {
       if (this.hooks.any(task)) await this.hooks.before(task, run, provider);
 
       if (run.abortReason) throw run.abortReason;
-      await timed(this.executors.for(task).execute(task, run, provider));
+      if (executor.prepare) await executor.prepare(run);
+      await timed(executor.execute(task, run, provider));
       // It may have returned early, so it does not count as done.
       if (run.abortReason && run.watchesSignal) throw run.abortReason;
       return { outcome: 'succeeded', provider };
@@ -77,23 +77,4 @@ function skipped(message: string): Performance {
 function crash(): Performance {
   const error = new Error('The process that ran it died or stopped answering.');
   return { outcome: 'crashed', error, message: error.message };
-}
-
-/** The stack and its causes, without the error's other properties: an HTTP client's hold its credentials. */
-function describeThrown(error: unknown): string {
-  const parts: string[] = [];
-  try {
-    for (let link = error; parts.length < 5; link = link.cause) {
-      if (!Error.isError(link)) {
-        parts.push(typeof link === 'string' && link ? link : `Threw ${inspect(link, { depth: 1 })}`);
-        break;
-      }
-      const stack = String(link.stack);
-      parts.push(stack.includes(link.message) && link.stack ? stack : `${link.name}: ${link.message}`);
-      if (link.cause === undefined) break;
-    }
-  } catch {
-    parts.push('Threw a value that cannot be read.');
-  }
-  return storableText(parts.map((part) => part.slice(0, ERROR_LENGTH)).join('\nCaused by: '), ERROR_LENGTH);
 }

@@ -13,8 +13,9 @@ const HOOK_PATIENCE = 10 * SECOND;
 
 /** Hooks that the package adds to a task because of its options, such as pings. */
 export type HookSource = (task: Task) => RunHookSet | undefined;
-export interface RunHookSet extends Omit<TaskHooks, 'before'> {
+export interface RunHookSet extends Omit<TaskHooks, 'before' | 'after'> {
   before?: ((run: ActiveRun, provider: unknown) => unknown) | undefined;
+  after?: ((result: RunResult, provider: unknown, run: ActiveRun) => unknown) | undefined;
 }
 
 /** Calls the hooks around a run, so that none of them can change or hold up its outcome. */
@@ -41,12 +42,12 @@ export class RunHooks {
     for (const hooks of this.of(task)) await this.call(task, 'before', hooks.before, run, provider);
   }
 
-  async after(task: Task, result: RunResult, provider: unknown): Promise<void> {
+  async after(task: Task, result: RunResult, provider: unknown, run: ActiveRun): Promise<void> {
     const { outcome } = result;
     const verdict = outcome === 'succeeded' ? 'onSuccess' : FAILURES.includes(outcome) ? 'onFailure' : undefined;
     for (const hooks of this.of(task)) {
       if (verdict) await this.call(task, verdict, hooks[verdict], result, provider);
-      await this.call(task, 'after', hooks.after, result, provider);
+      await this.call(task, 'after', hooks.after, result, provider, run);
     }
   }
 

@@ -9,6 +9,7 @@ import { oneLine, printable } from '../../common/text.js';
 import { settlesWithin } from '../../common/timers.js';
 import { Settings } from '../../settings/settings.service.js';
 import { ActiveRun } from '../../tasks/active-run.js';
+import type { Relay } from '../../tasks/task-executor.js';
 import { FAILURES, type RunResult, type Trigger } from '../../tasks/task-run.js';
 import type { Task } from '../../tasks/task.js';
 import { ClaimStore } from '../claims/claim.store.js';
@@ -58,6 +59,16 @@ export class Runs {
     private readonly events: SchedulerEvents,
     private readonly outage: OutageLog,
   ) {}
+
+  /** Offers a claim to an executor that runs it elsewhere, and starts it here if that declines. */
+  async relay(executor: Relay, task: Task, claim: Claim, launch: Launch): Promise<RunResult | undefined> {
+    this.active++;
+    const gone = await executor.handOff(claim);
+    if (gone) launch.onFreed(task, claim);
+    const started = gone ? undefined : this.start(task, claim, launch);
+    this.ended();
+    return started;
+  }
 
   /** Never rejects. */
   async start(task: Task, claim: Claim, launch: Launch): Promise<RunResult> {
@@ -119,9 +130,9 @@ export class Runs {
     if (!superseded) {
       if (FAILURES.includes(outcome)) this.logFailure(result);
       this.events.emit('ended', result, task);
-      if (outcome !== 'skipped' && this.hooks.any(task)) await this.hooks.after(task, result, provider);
+      if (outcome !== 'skipped' && this.hooks.any(task)) await this.hooks.after(task, result, provider, run);
     }
-    if (--this.active === 0) this.idle?.resolve();
+    this.ended();
     return result;
   }
 
@@ -136,6 +147,10 @@ export class Runs {
     }
     this.abandoned = true;
     this.leases.stop();
+  }
+
+  private ended(): void {
+    if (--this.active === 0) this.idle?.resolve();
   }
 
   private async write(completion: Completion): Promise<number | undefined> {

@@ -64,7 +64,7 @@ const CANCEL_BY_KEY = cancel(`kind = 'once' AND name = $2 AND unique_key = $3`);
 
 const RETRY = `
   UPDATE $schema.scheduled_tasks SET next_run_at = $now, attempt = 0, crashes = 0, scheduled_for = NULL
-  WHERE id = $1 AND kind = 'once' AND status <> 'running'
+  WHERE id = $1 AND kind = 'once' AND status NOT IN ('running', 'queued')
   RETURNING name`;
 
 /** Writes one-off runs. */

@@ -19,7 +19,7 @@ export interface StoredWork {
   cron: string | undefined;
   timeZone: string | undefined;
   /** `failed` is a one-off that has used its attempts. */
-  status: 'waiting' | 'running' | 'failed';
+  status: 'waiting' | 'queued' | 'running' | 'failed';
   /** Starts of the present occurrence so far. */
   attempts: number;
   nextRunAt: Date | undefined;
@@ -33,9 +33,9 @@ interface Row {
   key: string | null;
   payload: string | null;
   schedule: string | null;
-  status: RunOutcome | 'waiting' | 'running';
+  status: RunOutcome | 'waiting' | 'queued' | 'running';
   attempt: number;
-  next_run_at: Date | null;
+  due_at: Date | null;
   last_error: string | null;
   position: string;
 }
@@ -54,7 +54,8 @@ const dispatchesQuery = z.strictObject({
 export type SchedulesQuery = z.input<typeof schedulesQuery>;
 export type DispatchesQuery = z.input<typeof dispatchesQuery>;
 
-const FIELDS = 'id, name, key, payload, schedule, status, attempt, next_run_at, last_error';
+const FIELDS =
+  'id, name, key, payload, schedule, status, attempt, coalesce(queued_due_at, next_run_at) AS due_at, last_error';
 
 const SCHEDULES = `
   SELECT ${FIELDS}, key AS position FROM $schema.scheduled_tasks
@@ -104,6 +105,7 @@ export class StoredWorkStore {
 function toStoredWork(row: Row): StoredWork {
   const { every, cron, timeZone } = scheduleOf(row) ?? {};
   const { id, name, status } = row;
+  const inProgress = status === 'running' || status === 'queued';
   return {
     id,
     name,
@@ -112,10 +114,10 @@ function toStoredWork(row: Row): StoredWork {
     every: every === undefined ? undefined : formatDuration(every),
     cron,
     timeZone,
-    status: status === 'running' ? status : row.next_run_at ? 'waiting' : 'failed',
+    status: inProgress ? status : row.due_at ? 'waiting' : 'failed',
     attempts: row.attempt,
-    nextRunAt: row.next_run_at ?? undefined,
-    lastOutcome: status === 'running' || status === 'waiting' ? undefined : status,
+    nextRunAt: row.due_at ?? undefined,
+    lastOutcome: inProgress || status === 'waiting' ? undefined : status,
     lastError: row.last_error ?? undefined,
   };
 }

@@ -2,7 +2,7 @@ import type { Mode } from '../../settings/mode.js';
 import { FAILURES, type RunResult, type Trigger } from '../../tasks/task-run.js';
 import { HOUSEKEEPING } from '../history/housekeeping.service.js';
 
-export type PassTrigger = Exclude<Trigger, 'manual'>;
+export type PassTrigger = Exclude<Trigger, 'manual' | 'queue'>;
 
 /** The modes in which each trigger starts runs. */
 export const RUNS_IN: Record<PassTrigger, readonly Mode[]> = {
@@ -21,8 +21,14 @@ export interface PassResult {
   failed: string[];
   /** The tasks that were still due when the budget ran out. */
   remaining: string[];
+  /** A task's name for each run that went to a queue worker. */
+  queued: string[];
   /** Each run in detail, skipped ones too. */
   runs: Pick<RunResult, 'name' | 'key' | 'outcome' | 'durationMs' | 'message'>[];
+}
+
+export function emptyPass(): PassResult {
+  return { ran: [], failed: [], remaining: [], queued: [], runs: [] };
 }
 
 /** A permission to start runs, which lasts until its budget ends or nothing is left to do. */
@@ -32,7 +38,7 @@ export class Pass {
   inFlight = 0;
   failure?: { error: unknown };
   private readonly ended = Promise.withResolvers<PassResult>();
-  private readonly result: PassResult = { ran: [], failed: [], remaining: [], runs: [] };
+  private readonly result = emptyPass();
 
   constructor(
     readonly trigger: PassTrigger,
@@ -61,6 +67,10 @@ export class Pass {
     this.result.runs.push({ name, key, outcome, durationMs, message });
     if (outcome !== 'skipped') this.result.ran.push(name);
     if (failed) this.result.failed.push(name);
+  }
+
+  recordQueued(name: string): void {
+    if (this.isAwaited) this.result.queued.push(name);
   }
 
   end(remaining: string[]): void {

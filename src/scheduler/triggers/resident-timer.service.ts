@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { Clock } from '../../common/clock.js';
 import { MINUTE } from '../../common/duration.js';
 import { Broadcast, type Notice } from '../../database/broadcast.service.js';
-import { Leases } from '../claims/leases.service.js';
 import { Runner } from '../runner.service.js';
 import { SchedulerEvents } from '../scheduler-events.service.js';
 import type { Kind } from '../work.js';
@@ -16,7 +15,7 @@ export class ResidentTimer {
 
   constructor(
     private readonly runner: Runner,
-    private readonly leases: Leases,
+
     private readonly broadcast: Broadcast,
     private readonly clock: Clock,
     private readonly events: SchedulerEvents,
@@ -52,9 +51,6 @@ export class ResidentTimer {
 
   private receive({ due }: Notice): void {
     for (const [name, kind, at] of due ?? []) this.runner.note({ name, kind: kind as Kind }, at);
-    if (due) return;
-    this.runner.reread();
-    // One of our runs may have been cancelled.
-    this.leases.renew().catch(() => {});
+    if (!due) this.events.emit('changed');
   }
 }
