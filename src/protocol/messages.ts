@@ -39,7 +39,7 @@ const optional = <Field extends z.ZodType>(field: Field) =>
 
 export const versionField = line(LIMITS.version);
 export const nameField = line(LIMITS.name);
-export const urlField = line(LIMITS.url).pipe(httpUrl);
+export const urlField = line(LIMITS.url).pipe(httpUrl).meta({ format: 'uri' });
 const idField = line(LIMITS.id);
 
 const factField = z.union(

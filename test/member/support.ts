@@ -71,8 +71,8 @@ export function startClient(head, options = {}) {
 }
 
 /** A Nest app with nothing but the member module. `adapter: null` gives it no HTTP server. */
-export async function startMemberApp(options, { adapter = 'express', port = 0, providers, configure }: any = {}) {
-  const module = await Test.createTestingModule({ imports: [FleetMemberModule.forRoot(options)], providers })
+export async function startMemberApp(options, { adapter = 'express', port = 0, configure }: any = {}) {
+  const module = await Test.createTestingModule({ imports: [FleetMemberModule.forRoot(options)] })
     .setLogger({ log() {}, warn() {}, error() {} })
     .compile();
   const http = adapter && (adapter === 'fastify' ? new FastifyAdapter() : new ExpressAdapter());

@@ -8,6 +8,7 @@ export const PROGRAMS = {
   pgbouncer: 'pgbouncer',
   php: 'php-cli',
   curl: 'curl',
+  jq: 'jq',
   openssl: 'openssl',
   chromium: 'chromium',
   promtool: 'prometheus',
