@@ -1,16 +1,11 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:https';
-import { join } from 'node:path';
-import { getCACertificates, setDefaultCACertificates } from 'node:tls';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { allowAddressesField } from '../../src/outbound/address.policy.js';
 import { GuardedClient } from '../../src/outbound/guarded-client.js';
 import { request, requestOk } from '../../src/outbound/request.js';
-import { tempFolder } from '../support/database.js';
-import { listen, startHttp } from '../support/http.js';
+import { startHttp } from '../support/http.js';
 import { lacks } from '../support/programs.js';
+import { startTls } from '../support/tls.js';
 
 function guarded(allowed = ['127.0.0.1']) {
   const client = new GuardedClient(allowAddressesField.parse(allowed));
@@ -71,25 +66,6 @@ test('credentials in a URL are sent, and appear in no error', async () => {
   await expect(requestOk(`http://me:p%40ss%@127.0.0.1:${port}/secret`)).rejects.toThrow(/^127.0.0.1:\d+ answered 404$/);
   expect(requests[0].headers.authorization).toBe(`Basic ${btoa('me:p@ss%')}`);
 });
-
-/** An HTTPS server whose certificate, trusted by this process, ends at `end`. */
-async function startTls(end) {
-  const cwd = tempFolder();
-  const config = `[ca]\ndefault_ca=c\n[c]\ndatabase=index\nnew_certs_dir=.\nrand_serial=yes\ndefault_md=sha256\npolicy=p\ncopy_extensions=copy\n[p]\ncommonName=supplied`;
-  writeFileSync(join(cwd, 'ca.cnf'), config);
-  writeFileSync(join(cwd, 'index'), '');
-  for (const command of [
-    'req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out csr -subj /CN=test -addext subjectAltName=IP:127.0.0.1',
-    `ca -batch -config ca.cnf -selfsign -keyfile key -in csr -out cert -notext -startdate 20200101000000Z -enddate ${end}`,
-  ]) {
-    execFileSync('openssl', command.split(' '), { cwd, stdio: 'pipe' });
-  }
-  const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name), 'utf8'));
-  const trusted = getCACertificates();
-  setDefaultCACertificates([cert]);
-  onTestFinished(() => setDefaultCACertificates(trusted));
-  return listen(createServer({ key, cert }, (_request, response) => response.end()));
-}
 
 test.skipIf(lacks('openssl'))('a probe reads the date of a certificate, valid or not', async () => {
   const port = await startTls('20990101000000Z');

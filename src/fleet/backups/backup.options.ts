@@ -5,9 +5,11 @@ import { duration } from '../../common/fields.js';
 import { hoursField } from '../time-window.js';
 
 export const backupPlanSchema = z.strictObject({
-  /** Less than a day, or a whole number of days. Default: `1d`. */
+  /** An even part of a day, or a whole number of days. Default: `1d`. */
   every: duration({ min: MINUTE, max: 366 * DAY })
-    .refine((ms) => ms < DAY || ms % DAY === 0, { error: 'must be less than a day, or a whole number of days' })
+    .refine((ms) => DAY % ms === 0 || ms % DAY === 0, {
+      error: "must divide a day evenly, as '6h' does, or be a whole number of days",
+    })
     .optional(),
   /** The local hours over which slots are spread, such as `'01:00-05:00'`. Default: the whole day. */
   window: hoursField.optional(),

@@ -44,7 +44,7 @@ export function backupPlan(
 
 /** The longest regular wait between two slots. */
 export function longestGap({ every, length }: BackupPlan): number {
-  return every >= DAY ? every : Math.min(DAY, every + DAY - length);
+  return every >= DAY ? every : DAY - Math.max(0, Math.floor(length / every) - 1) * every;
 }
 
 /** The first slot later than `after`. */

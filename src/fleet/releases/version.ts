@@ -1,7 +1,8 @@
 import semver from 'semver';
 import { memoize } from '../../common/memoize.js';
 
-const SHORT_FORM = /^[v=]?\s*(\d+(?:\.\d+){0,2})([-+].*)?$/i;
+/** A lone number must be short and have no suffix, or a commit hash or a date would pass for a version. */
+const SHORT_FORM = /^[v=]?\s*(\d+(?:\.\d+){1,2}|\d{1,4}$)([-+].*)?$/i;
 
 /** The length first, so that numbers of any size sort as text. */
 const sortable = (digits: string) => String.fromCharCode(64 + digits.length) + digits;
