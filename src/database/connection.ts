@@ -3,6 +3,7 @@ import { DataSource } from 'typeorm';
 import { MIGRATIONS, MIGRATIONS_TABLE } from '../../migrations/index.js';
 import { MINUTE, SECOND } from '../common/duration.js';
 import { ConflictError, InvalidInputError, NotFoundError } from '../common/errors.js';
+import { errorMessage } from '../common/text.js';
 import { EmbeddedServer } from './embedded.js';
 import type { PostgresOptions, Target } from './target.js';
 
@@ -11,7 +12,7 @@ const DEFAULT_POOL_SIZE = 6;
 const RESERVED = 2;
 const CONNECT_TIMEOUT = 10 * SECOND;
 /** A connection that answers nothing for this long is taken for dead, and replaced. */
-export const ANSWER_TIMEOUT = 30 * SECOND;
+const ANSWER_TIMEOUT = 30 * SECOND;
 
 const { INT8, NUMERIC, TIMESTAMPTZ, JSON: JSON_TYPE, JSONB } = pg.types.builtins;
 /** Our own, since apps change the global parsers of these types. */
@@ -37,6 +38,8 @@ const TUNE_OWN_SESSION = `
 export class Connection {
   readonly dataSource: DataSource;
   private readonly ownSessions = new WeakSet<pg.ClientBase>();
+  /** When each connection last answered, by `performance.now()`. `Infinity` during work that is not safe to cut. */
+  private readonly heardAt = new Map<pg.Client, number>();
   private readonly waiting: (() => void)[] = [];
   private ordinarySlots: number;
 
@@ -102,13 +105,32 @@ export class Connection {
     let broken = false;
     try {
       client = await this.pool.connect();
+      if (!urgent) this.hear(client, Infinity);
       return await work(client);
     } catch (error) {
       broken = !isOrdinaryRefusal(error);
       throw error;
     } finally {
+      if (client) this.hear(client, performance.now());
       client?.release(broken);
       if (!urgent && this.ordinarySlots++ < 0) this.waiting.shift()?.();
+    }
+  }
+
+  /**
+   * Sends a statement, and waits `patience` for its answer. What silences one connection, such as a failover or a
+   * firewall, has usually silenced the rest, so those go with it: each would cost another such wait.
+   */
+  async send(client: pg.PoolClient, query: pg.QueryConfig, patience = ANSWER_TIMEOUT): Promise<pg.QueryResult> {
+    const sentAt = performance.now();
+    const timeout = this.embedded ? ANSWER_TIMEOUT : Math.min(patience, ANSWER_TIMEOUT);
+    try {
+      return await client.query(Object.assign(query, { query_timeout: timeout }));
+    } catch (error) {
+      if (!this.embedded && errorMessage(error) === 'Query read timeout') {
+        for (const [other, at] of this.heardAt) if (other === client || at < sentAt) other.connection.stream.destroy();
+      }
+      throw error;
     }
   }
 
@@ -128,9 +150,14 @@ export class Connection {
     await this.embedded?.close();
   }
 
+  private hear(client: pg.Client, at: number): void {
+    if (this.heardAt.has(client)) this.heardAt.set(client, at);
+  }
+
   private async tune(client: pg.Client & { processID?: number }): Promise<void> {
     // pg emits a lost connection on the client as well as failing its statement; unheard, that ends the process.
-    client.on('error', () => {});
+    client.on('error', () => {}).on('end', () => this.heardAt.delete(client));
+    this.heardAt.set(client, performance.now());
     const values = [client.processID ?? 0, Boolean(this.embedded)];
     const { rowCount } = await client.query({
       text: TUNE_OWN_SESSION,

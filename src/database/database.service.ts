@@ -8,7 +8,7 @@ import { UnavailableError } from '../common/errors.js';
 import { memoize } from '../common/memoize.js';
 import { LAZY_CRON_OPTIONS } from '../common/options.token.js';
 import { errorMessage } from '../common/text.js';
-import { ANSWER_TIMEOUT, Connection } from './connection.js';
+import { Connection } from './connection.js';
 import type { DatabaseOptions } from './database.options.js';
 import { FolderBusyError } from './embedded.js';
 import { Migrator } from './migrator.js';
@@ -172,12 +172,13 @@ export class Database implements Sql, OnModuleInit {
 
   private async send<Row>(
     connection: Connection,
-    client: pg.ClientBase,
+    client: pg.PoolClient,
     statement: string | Statement,
     values?: unknown[],
   ): Promise<Row[]> {
-    const query = { ...this.compile(statement, values), query_timeout: ANSWER_TIMEOUT } as pg.QueryConfig;
+    const query: pg.QueryConfig = this.compile(statement, values);
     if (typeof statement === 'string' || !statement.prepared || !connection.canPrepare(client)) query.name = undefined;
-    return (await client.query(query)).rows as Row[];
+    const patience = typeof statement === 'string' ? undefined : statement.patience;
+    return (await connection.send(client, query, patience)).rows as Row[];
   }
 }

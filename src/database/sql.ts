@@ -14,6 +14,8 @@ export interface Statement {
   prepared?: boolean;
   /** May use the connections that are kept free for claims and leases. It must never wait for a long lock. */
   urgent?: boolean;
+  /** Milliseconds after which its connection is taken for dead, where that must be known sooner than in 30 s. */
+  patience?: number;
 }
 
 /** SQL for a timestamp as epoch milliseconds. */

@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { SECOND } from '../../common/duration.js';
 import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
 import { Database } from '../../database/database.service.js';
 import { columns, epochMs, fromEpochMs } from '../../database/sql.js';
@@ -78,7 +79,7 @@ const CLAIM_QUEUED = {
     RETURNING ${CLAIM}`,
 };
 
-/** A row that is locked just now is being completed or changed. It is still ours, and is renewed next time. */
+/** It passes over rows that are locked just now, so that one long lock cannot cost every other run its lease. */
 const RENEW = {
   urgent: true,
   text: `
@@ -89,10 +90,28 @@ const RENEW = {
         WHERE id = ANY ($1::bigint[]) AND lease_token = ANY ($2::text[])
         FOR UPDATE SKIP LOCKED
       ))
+      RETURNING id
     )
-    SELECT id, lease_token AS token, cancel_requested AS cancelled FROM $schema.scheduled_tasks
+    SELECT id, lease_token AS token, cancel_requested AS cancelled, id NOT IN (SELECT id FROM renewed) AS locked
+    FROM $schema.scheduled_tasks
     WHERE id = ANY ($1::bigint[]) AND lease_token = ANY ($2::text[])`,
 };
+
+/** Waits its turn for those rows, which nobody can claim meanwhile. A busy row may be locked at every renewal. */
+const RENEW_LOCKED = `
+  UPDATE $schema.scheduled_tasks SET lease_until = greatest(lease_until, ${leaseEnd('$3')})
+  WHERE id = ANY (ARRAY(
+    SELECT id FROM $schema.scheduled_tasks
+    WHERE id = ANY ($1::bigint[]) AND lease_token = ANY ($2::text[])
+    ORDER BY id FOR UPDATE
+  ))`;
+
+interface Renewal {
+  id: number;
+  token: string;
+  cancelled: boolean;
+  locked: boolean;
+}
 
 const UNCLAIM = `
   UPDATE $schema.scheduled_tasks
@@ -142,9 +161,15 @@ export class ClaimStore {
   }
 
   /** Extends the leases, and returns those that are still ours. */
-  renew(claims: Claim[]): Promise<{ id: number; token: string; cancelled: boolean }[]> {
+  async renew(claims: Claim[]): Promise<Renewal[]> {
+    const { lease } = this.options;
     const tokens = [...new Set(claims.map(({ token }) => token))];
-    return this.database.query(RENEW, [...columns(claims, 'id'), tokens, this.options.lease]);
+    // Short enough to try again, on a new connection, before the lease ends.
+    const patience = Math.max(lease / 6, 2 * SECOND);
+    const rows = await this.database.query<Renewal>({ ...RENEW, patience }, [...columns(claims, 'id'), tokens, lease]);
+    const locked = rows.filter((row) => row.locked).map(({ id }) => id);
+    if (locked.length > 0) this.database.query(RENEW_LOCKED, [locked, tokens, lease]).catch(() => {});
+    return rows;
   }
 
   /** Undoes a claim whose answer never arrived, so that it is not taken for a crash. */

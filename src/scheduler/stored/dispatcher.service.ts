@@ -96,7 +96,8 @@ export class Dispatcher {
     );
     if (cancelled?.running) {
       this.broadcast.announceChange();
-      await this.leases.renew();
+      // It is stored, so failing this the next renewal sees it.
+      await this.leases.renew().catch(() => {});
     }
     return cancelled !== undefined;
   }
