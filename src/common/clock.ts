@@ -11,6 +11,15 @@ export class Clock {
   }
 
   /**
+   * The time, given the database's answer `instant` to a statement sent at `sentAt` by `performance.now()`. The time
+   * that has elapsed since bounds it, so the local clock being set meanwhile cannot move it far.
+   */
+  nowAfter(instant: number, sentAt: number): number {
+    const latest = this.followsDatabase ? instant + performance.now() - sentAt : Infinity;
+    return Math.max(instant, Math.min(this.now(), Math.ceil(latest)));
+  }
+
+  /**
    * Learns from a statement that left at local time `sentAt` and has just answered with `databaseNow`.
    * The true offset lies between the two ends of that round trip, so a slow answer never worsens the estimate.
    */

@@ -174,7 +174,8 @@ export class Runner {
       await this.claimer.undoUnanswered();
       const readAt = await this.board.refresh(open.flatMap(({ trigger }) => RUNS_IN[trigger]));
       for (const pass of unread) pass.dueBy = readAt;
-      return this.succeeded();
+      // After a failure, a read proves little: a full disk still allows it.
+      return this.failures > 0 || this.succeeded();
     }
 
     // A caller who waits for a result gets the credit for the runs.
@@ -196,6 +197,7 @@ export class Runner {
       this.endFinishedPasses();
       return this.succeeded();
     }
+    if (this.failures > 0 && open.length > 0) this.succeeded();
     return false;
   }
 

@@ -53,6 +53,7 @@ const RESCHEDULE = {
       UPDATE $schema.scheduled_tasks task SET
         next_run_at = CASE
           WHEN task.kind = 'schedule' AND task.schedule IS NULL THEN NULL
+          WHEN task.kind = 'once' AND cancel_requested THEN NULL
           WHEN ended.retrying THEN least(requested_at, ${fromEpochMs('next_ms')})
           WHEN task.schedule IS NULL THEN requested_at
           ELSE coalesce(requested_at, ${fromEpochMs('next_ms')})

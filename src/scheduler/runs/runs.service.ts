@@ -25,6 +25,7 @@ import { sequelOf } from './sequel.policy.js';
 
 /** After the abort, how long shutdown gives handlers to notice it. */
 const ABORT_GRACE = 2 * SECOND;
+const SHUTTING_DOWN = 'The process is shutting down.';
 
 /** What the runs of one claim statement share. */
 export interface Launch {
@@ -85,6 +86,8 @@ export class Runs {
       trigger,
       deadline,
     });
+    // Its claim was answered after shutdown had stopped waiting.
+    if (this.abandoned) run.abort('interrupted', SHUTTING_DOWN);
     const lease = this.leases.hold(claim, run, launch.claimedAt);
     const zone = Zone.of(scheduleOf(claim)?.timeZone ?? task.timeZone ?? this.settings.timeZone);
 
@@ -95,7 +98,7 @@ export class Runs {
       zone,
     );
     launch.onFreed(task, claim);
-    const finishedAt = Math.max(startedAt, this.clock.now());
+    const finishedAt = this.clock.nowAfter(startedAt, launch.claimedAt);
     const sequel = sequelOf(task, claim, { outcome, finishedAt, postponeUntil }, zone);
     const output = run.outputLength > 0 ? run.output.toString() : undefined;
     const superseded = lease.lost;
@@ -124,7 +127,7 @@ export class Runs {
       error,
       message,
       output,
-      willRetry: sequel?.retrying ?? false,
+      willRetry: sequel?.retrying === true && requestedAt !== Infinity,
     };
     // Whoever took the row over has reported this run already.
     if (!superseded) {
@@ -140,7 +143,7 @@ export class Runs {
   async drain(): Promise<void> {
     const { promise } = (this.idle = Promise.withResolvers());
     if (this.active > 0 && !(await settlesWithin(promise, this.options.shutdownTimeout))) {
-      this.leases.abortAll('interrupted', 'The process is shutting down.');
+      this.leases.abortAll('interrupted', SHUTTING_DOWN);
       if (!(await settlesWithin(promise, ABORT_GRACE))) {
         this.logger.warn(`Shutting down with ${this.active} run(s) unfinished. They count as crashed after one lease.`);
       }
