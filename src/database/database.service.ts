@@ -8,6 +8,7 @@ import { UnavailableError } from '../common/errors.js';
 import { memoize } from '../common/memoize.js';
 import { LAZY_CRON_OPTIONS } from '../common/options.token.js';
 import { errorMessage } from '../common/text.js';
+import { settlesWithin } from '../common/timers.js';
 import { Connection } from './connection.js';
 import type { DatabaseOptions } from './database.options.js';
 import { FolderBusyError } from './embedded.js';
@@ -42,7 +43,7 @@ export class Database implements Sql, OnModuleInit {
   ) {}
 
   onModuleInit(): void {
-    this.resolvedTarget = resolveTarget(this.options, this.modules);
+    this.resolvedTarget ??= resolveTarget(this.options, this.modules);
   }
 
   get schema(): string {
@@ -50,6 +51,8 @@ export class Database implements Sql, OnModuleInit {
   }
 
   get target(): Target {
+    // A unit test compiles its module and never initialises it.
+    if (process.env.NODE_ENV === 'test') this.resolvedTarget ??= resolveTarget(this.options, this.modules);
     if (this.resolvedTarget) return this.resolvedTarget;
     throw new UnavailableError('LazyCron was used before the app was initialised. Call it from onModuleInit or later.');
   }
@@ -118,8 +121,13 @@ export class Database implements Sql, OnModuleInit {
     return new Migrator((await this.connect()).dataSource, this.schema);
   }
 
-  async close(): Promise<void> {
+  /** Closing an embedded database must finish; a server that is gone must not hold up the exit beyond `patience`. */
+  async close(patience: number): Promise<void> {
     this.closed = true;
+    if (this.connecting) await settlesWithin(this.disconnect(), this.isEmbedded ? Infinity : patience);
+  }
+
+  private async disconnect(): Promise<void> {
     await this.migrating?.catch(() => {});
     const connection = await this.connecting?.catch(() => undefined);
     this.usable = this.migrating = this.connecting = undefined;

@@ -60,9 +60,15 @@ export class Lifecycle implements OnApplicationShutdown {
   }
 
   async start(): Promise<void> {
-    this.registry.checkOverrides();
+    try {
+      this.registry.checkOverrides();
+      if (processRole() === 'app') await this.declare();
+    } catch (error) {
+      // The caller may have no app to close, and an embedded folder would stay locked against its next try.
+      await this.database.close(CLOSE_PATIENCE);
+      throw error;
+    }
     if (processRole() === 'pool') return;
-    if (processRole() === 'app') await this.declare();
     this.runner.start();
     if (!this.isDormant) {
       this.forgetSignals = drainOnSignal(async (alone) => {
@@ -93,8 +99,7 @@ export class Lifecycle implements OnApplicationShutdown {
   async onApplicationShutdown(): Promise<void> {
     await this.stop();
     await this.broadcast.close();
-    // Closing an embedded database must finish; a server that is gone must not hold up the exit.
-    await settlesWithin(this.database.close(), this.database.isEmbedded ? Infinity : CLOSE_PATIENCE);
+    await this.database.close(CLOSE_PATIENCE);
     this.forgetSignals?.();
   }
 
