@@ -165,7 +165,7 @@ export class ClaimStore {
     const { lease } = this.options;
     const tokens = [...new Set(claims.map(({ token }) => token))];
     // Short enough to try again, on a new connection, before the lease ends.
-    const patience = Math.max(lease / 6, 2 * SECOND);
+    const patience = Math.max(lease / 4, 2 * SECOND);
     const rows = await this.database.query<Renewal>({ ...RENEW, patience }, [...columns(claims, 'id'), tokens, lease]);
     const locked = rows.filter((row) => row.locked).map(({ id }) => id);
     if (locked.length > 0) this.database.query(RENEW_LOCKED, [locked, tokens, lease]).catch(() => {});
