@@ -1,4 +1,3 @@
-import { lookup } from 'node:dns';
 import type { LookupFunction } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import type { Agent, buildConnector } from 'undici';
@@ -6,6 +5,7 @@ import { errorMessage } from '../common/text.js';
 import { type AddressRange, addressRefusal, literalRefusal } from './address.policy.js';
 import { discard, followRedirects } from './redirects.js';
 import { loadUndici, open, OutboundError, type Reply, request, type RequestOptions, withDeadline } from './request.js';
+import { type Resolve, resolveBySystem, resolveInBulk } from './resolve.js';
 
 export interface ProbeResult {
   /** Of the last answer, after redirects. `undefined` when none came, and then `error` says why. */
@@ -28,7 +28,7 @@ export class GuardedClient {
   async request(url: string, options?: RequestOptions): Promise<Reply> {
     this.checkTarget(url);
     const { Agent } = await loadUndici();
-    this.agent ??= new Agent({ connect: { lookup: this.lookup } });
+    this.agent ??= new Agent({ connect: { lookup: this.lookup(resolveBySystem) } });
     return request(url, options, this.agent);
   }
 
@@ -45,7 +45,7 @@ export class GuardedClient {
       result.status = await withDeadline({ ...options, signal }, async (signal) => {
         // The certificate is judged in `inspecting`, after its date has been read. A resumed session would show none.
         const connect = buildConnector({
-          lookup: this.lookup,
+          lookup: this.lookup(resolveInBulk),
           signal,
           timeout: 0,
           rejectUnauthorized: false,
@@ -82,16 +82,20 @@ export class GuardedClient {
   }
 
   /** The socket connects to what this returns, so a name cannot resolve one way for the check and another after it. */
-  private readonly lookup: LookupFunction = (hostname, options, callback) => {
-    lookup(hostname, { ...options, all: true }, (error, addresses) => {
-      if (error) return callback(error, []);
-      const permitted = addresses.filter(({ address }) => !addressRefusal(address, this.allowed));
-      const [first] = permitted;
-      if (!first) callback(new Error(`${hostname}: ${addressRefusal(addresses[0]!.address, this.allowed)}`), []);
-      else if (options.all) callback(null, permitted);
-      else callback(null, first.address, first.family);
-    });
-  };
+  private lookup(resolve: Resolve): LookupFunction {
+    const permitted: Resolve = async (hostname, options) => {
+      const found = await resolve(hostname, options);
+      const addresses = found.filter(({ address }) => !addressRefusal(address, this.allowed));
+      if (addresses.length === 0) throw new Error(`${hostname}: ${addressRefusal(found[0]!.address, this.allowed)}`);
+      return addresses;
+    };
+    return (hostname, options, callback) => {
+      permitted(hostname, options).then(
+        (all) => (options.all ? callback(null, all) : callback(null, all[0]!.address, all[0]!.family)),
+        (error: Error) => callback(error, []),
+      );
+    };
+  }
 }
 
 /** Passes on each certificate's expiry, and then refuses the connection if the certificate is not valid. */

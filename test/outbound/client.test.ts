@@ -1,3 +1,6 @@
+import { createSocket } from 'node:dgram';
+import dns from 'node:dns/promises';
+import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { allowAddressesField } from '../../src/outbound/address.policy.js';
@@ -59,6 +62,40 @@ test('hanging probes hold up no request, and leave no connection open', async ()
   expect((await Promise.all(probes)).filter(({ error }) => error)).toHaveLength(100);
   await client.close();
   await expect.poll(() => promisify(server.getConnections.bind(server))()).toBe(0);
+});
+
+/** Makes a server on loopback this process's DNS. It gives 127.0.0.1 for any name, but never answers for "hangs". */
+async function startDns() {
+  const socket = createSocket('udp4').bind(0, '127.0.0.1');
+  socket.on('message', (query, { port, address }) => {
+    if (query.includes('hangs')) return;
+    const question = query.subarray(12, query.indexOf(0, 12) + 5);
+    const [counts, record] = ['81800001000100000000', 'c00c000100010000000000047f000001'].map((hex) =>
+      Buffer.from(hex, 'hex'),
+    );
+    socket.send(Buffer.concat([query.subarray(0, 2), counts, question, record]), port, address);
+  });
+  await once(socket, 'listening');
+  const servers = dns.getServers();
+  dns.setServers([`127.0.0.1:${socket.address().port}`]);
+  onTestFinished(() => {
+    dns.setServers(servers);
+    socket.close();
+  });
+}
+
+test('names whose DNS hangs hold up no other probe, and what DNS answers is held to the address rules', async () => {
+  await startDns();
+  const [{ port }, client, stop] = [await startHttp(), guarded(), new AbortController()];
+  const hanging = Array.from({ length: 20 }, (_, index) =>
+    client.probe(`http://hangs${index}.test:${port}`, { signal: stop.signal }),
+  );
+  expect(await client.probe(`http://shop.test:${port}`)).toMatchObject({ status: 200 });
+  expect((await guarded([]).probe(`http://shop.test:${port}`)).error).toMatch(
+    /^shop.test: 127.0.0.1 is in the loopback/,
+  );
+  stop.abort();
+  expect(await Promise.all(hanging)).toMatchObject(hanging.map(() => ({ error: expect.stringContaining('abort') })));
 });
 
 test('credentials in a URL are sent, and appear in no error', async () => {
