@@ -3,6 +3,7 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { check } from '../common/check.js';
+import { DAY } from '../common/duration.js';
 import { duration, httpUrl } from '../common/fields.js';
 import { discard, followRedirects } from '../outbound/redirects.js';
 import { open, withDeadline } from '../outbound/request.js';
@@ -20,7 +21,7 @@ const releaseSchema = z.object({
 
 const optionsSchema = z.strictObject({
   /** For the whole download. */
-  timeout: duration().prefault('30m'),
+  timeout: duration({ max: DAY }).prefault('30m'),
   maxBytes: z.int().min(1).default(2_000_000_000),
   /** Such as `authorization`. They are not passed on when a redirect leads to another origin. */
   headers: z.record(z.string(), z.string()).optional(),
@@ -51,7 +52,7 @@ export async function downloadRelease(
 
   await mkdir(dirname(destination), { recursive: true });
   try {
-    await withDeadline({ timeout, signal: order.signal }, async (signal) => {
+    await withDeadline(timeout, [order.signal], async (signal) => {
       const response = await followRedirects(url, (to) =>
         open(to, { signal, ...(to.origin === origin && { headers }) }),
       );

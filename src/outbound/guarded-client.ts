@@ -40,9 +40,8 @@ export class GuardedClient {
     const { Agent, buildConnector } = await loadUndici();
     const result: ProbeResult = { status: undefined, error: undefined, latency: 0, certificateExpiresAt: undefined };
     const startedAt = performance.now();
-    const signal = AbortSignal.any([this.closing.signal, options.signal ?? []].flat());
     try {
-      result.status = await withDeadline({ ...options, signal }, async (signal) => {
+      result.status = await withDeadline(options.timeout, [options.signal, this.closing.signal], async (signal) => {
         // The certificate is judged in `inspecting`, after its date has been read. A resumed session would show none.
         const connect = buildConnector({
           lookup: this.lookup(resolveInBulk),

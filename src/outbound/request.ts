@@ -1,9 +1,10 @@
+import { addAbortListener } from 'node:events';
 import { unescape } from 'node:querystring';
 import type { Dispatcher } from 'undici';
 import { formatDuration, SECOND } from '../common/duration.js';
 import { errorMessage, oneLine } from '../common/text.js';
 
-export const DEFAULT_TIMEOUT = 10 * SECOND;
+const DEFAULT_TIMEOUT = 10 * SECOND;
 const MOST_BYTES = 64_000;
 
 export interface RequestOptions {
@@ -40,7 +41,7 @@ export const loadUndici = () => (undici ??= import('undici'));
  * app's own developer configured; the rest go through `GuardedClient`.
  */
 export function request(url: string, options: RequestOptions = {}, dispatcher?: Dispatcher): Promise<Reply> {
-  return withDeadline(options, async (signal) => {
+  return withDeadline(options.timeout, [options.signal], async (signal) => {
     const { statusCode: status, headers, body } = await open(url, { ...options, signal }, dispatcher);
     const chunks: Buffer[] = [];
     let size = 0;
@@ -81,20 +82,23 @@ export async function open(
   });
 }
 
-/** Aborts `work` when its time is up, and turns whatever it throws into an `OutboundError`. */
+/** Aborts `work` when its time is up or one of `signals` is aborted, and turns what it throws into an `OutboundError`. */
 export async function withDeadline<T>(
-  { timeout = DEFAULT_TIMEOUT, signal }: Pick<RequestOptions, 'timeout' | 'signal'>,
+  timeout: number = DEFAULT_TIMEOUT,
+  signals: (AbortSignal | undefined)[],
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(), timeout);
+  // Not AbortSignal.any(): a signal made by it keeps its listeners, and so its sockets, for as long as its sources live.
+  const own = new AbortController();
+  const timer = setTimeout(() => own.abort(new Error(`no answer within ${formatDuration(timeout)}`)), timeout);
+  const links = signals.map((signal) => signal && addAbortListener(signal, () => own.abort(signal.reason)));
   try {
-    return await work(signal ? AbortSignal.any([signal, deadline.signal]) : deadline.signal);
+    for (const signal of signals) signal?.throwIfAborted();
+    return await work(own.signal);
   } catch (error) {
-    throw new OutboundError(
-      deadline.signal.aborted ? `no answer within ${formatDuration(timeout)}` : oneLine(errorMessage(error)),
-    );
+    throw new OutboundError(oneLine(errorMessage(own.signal.reason ?? error)));
   } finally {
     clearTimeout(timer);
+    for (const link of links) link?.[Symbol.dispose]();
   }
 }

@@ -2,6 +2,8 @@ import { createSocket } from 'node:dgram';
 import dns from 'node:dns/promises';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
+import { queryObjects } from 'node:v8';
+import { Agent } from 'undici';
 import { expect, onTestFinished, test } from 'vitest';
 import { allowAddressesField } from '../../src/outbound/address.policy.js';
 import { GuardedClient } from '../../src/outbound/guarded-client.js';
@@ -96,6 +98,12 @@ test('names whose DNS hangs hold up no other probe, and what DNS answers is held
   );
   stop.abort();
   expect(await Promise.all(hanging)).toMatchObject(hanging.map(() => ({ error: expect.stringContaining('abort') })));
+});
+
+test('finished probes leave nothing in memory', async () => {
+  const [{ url }, client, { signal }] = [await startHttp(), guarded(), new AbortController()];
+  await Promise.all(Array.from({ length: 100 }, () => client.probe(url, { signal })));
+  await expect.poll(() => queryObjects(Agent, { format: 'count' }), { interval: 200 }).toBeLessThan(20);
 });
 
 test('credentials in a URL are sent, and appear in no error', async () => {
