@@ -6,7 +6,7 @@ import { FURTHEST_COUNTED } from '../check-in/pace.policy.js';
 import { FLEET_OPTIONS, type FleetSettings } from '../fleet.options.js';
 import { INSTALL } from '../members/install.js';
 import { RELEASE, type Release } from '../releases/release.js';
-import { jsonRows, NOW, wholeMs } from '../row-shape.js';
+import { jsonRows, NOW, opaque, wholeMs } from '../row-shape.js';
 import { Ledger, type Snapshot } from './ledger.js';
 import { countAhead, IN_LINE } from './line.store.js';
 import { ORDER } from './order.js';
@@ -28,6 +28,14 @@ const front = (urgent: boolean) => `(
   WHERE ${IN_LINE} AND urgent = ${urgent} AND ready_at <= $now ORDER BY ready_at, seq LIMIT (SELECT size FROM page)
 )`;
 
+const INSTALL_IDS = opaque('$1', 'uuid[]');
+const KEY_HASHES = opaque('$2', 'bytea[]');
+const ORDER_IDS = opaque('$3', 'uuid[]');
+const POLLER_IDS = opaque('$4', 'uuid[]');
+const HOLDERS = opaque('$5', 'boolean');
+const SPARE = opaque('$6', 'integer');
+const SERVER_CAP = opaque('$8', 'integer');
+
 const READ = {
   prepared: true,
   text: `
@@ -37,13 +45,13 @@ const READ = {
       SELECT * FROM $schema.fleet_orders WHERE outcome IS NULL ORDER BY install_id
     ), callers AS (
       SELECT hash, install_id FROM $schema.member_keys
-      WHERE hash = ANY ($2::bytea[]) AND (expires_at IS NULL OR expires_at > $now)
+      WHERE hash = ANY (${KEY_HASHES}) AND (expires_at IS NULL OR expires_at > $now)
     ), involved AS (
-      SELECT unnest($1::uuid[]) AS id
+      SELECT unnest(${INSTALL_IDS}) AS id
       UNION ALL SELECT install_id FROM callers
-      UNION ALL SELECT install_id FROM open WHERE $5 OR expires_at <= $now
+      UNION ALL SELECT install_id FROM open WHERE ${HOLDERS} OR expires_at <= $now
     ), page AS (
-      SELECT greatest(0, cap - (SELECT count(*) FROM open WHERE expires_at > $now)) + $6 AS size FROM state
+      SELECT greatest(0, cap - (SELECT count(*) FROM open WHERE expires_at > $now)) + ${SPARE} AS size FROM state
     ), front AS (
       SELECT * FROM (${front(true)} UNION ALL ${front(false)}) lines
       ORDER BY urgent DESC, ready_at, seq LIMIT (SELECT size FROM page)
@@ -56,9 +64,9 @@ const READ = {
     ), waiters AS (
       SELECT waiter.id FROM crowded, LATERAL (
         SELECT id FROM $schema.member_installs WHERE behind_server AND server = crowded.server
-        ORDER BY urgent DESC, ready_at, seq LIMIT greatest($8, $6)
+        ORDER BY urgent DESC, ready_at, seq LIMIT greatest(${SERVER_CAP}, ${SPARE})
       ) waiter
-      WHERE $8 > (
+      WHERE ${SERVER_CAP} > (
         SELECT count(*) FROM open WHERE server = crowded.server AND install_id NOT IN (SELECT id FROM involved)
       )
     ), installs AS (
@@ -68,7 +76,7 @@ const READ = {
       SELECT * FROM open
       UNION ALL
       SELECT * FROM $schema.fleet_orders
-      WHERE id = ANY ($3::uuid[] || ARRAY(SELECT last_order_id FROM installs WHERE id = ANY ($1))) AND outcome IS NOT NULL
+      WHERE id = ANY (${ORDER_IDS} || ARRAY(SELECT last_order_id FROM installs WHERE id = ANY (${INSTALL_IDS}))) AND outcome IS NOT NULL
     )
     SELECT ${wholeMs(NOW)} AS now, revision, cap AS "runCap", ${wholeMs('active_at')} AS "activeAt",
       ${ALL_SETTINGS} AS settings, catalog AS "catalogId",
@@ -82,7 +90,7 @@ const READ = {
       (SELECT coalesce(json_object_agg(encode(hash, 'hex'), install_id), '{}') FROM callers) AS callers,
       (
         SELECT coalesce(json_object_agg(id, ${countAhead('me', FURTHEST_COUNTED)}), '{}')
-        FROM installs me WHERE id = ANY ($4::uuid[])
+        FROM installs me WHERE id = ANY (${POLLER_IDS})
       ) AS ahead
     FROM state`,
 };
