@@ -88,7 +88,7 @@ export class Head implements OnApplicationShutdown {
     events.once('started', () => watchdog.start());
     events.on('ended', ({ name, outcome }) => {
       // A head that only a system cron ticks has no other moment at which to say that it has recovered.
-      if (name === BACKUP_SCHEDULER && outcome === 'succeeded') void background.run(() => watchdog.judge());
+      if (name === BACKUP_SCHEDULER && outcome === 'succeeded') void background.run(() => watchdog.noteRecovery());
     });
     lifecycle.onStop(() => {
       watchdog.stop();

@@ -282,3 +282,11 @@ test('each nudge has a span', async () => {
     },
   ]);
 });
+
+test('a shutdown waits for the nudges in flight, and not for a whole line of dead installs', async () => {
+  const head = await startHead({ fleet: { nudgeTimeout: '200ms' } });
+  for (const install of await head.enroll(200)) install.answer = () => {};
+  await head.fleet.publishRelease({ version: '1.1.0' });
+  await head.close();
+  expect([head.nudged.length >= 2, head.nudged.length < 100]).toEqual([true, true]);
+});

@@ -241,3 +241,21 @@ test('version keys sort as SemVer does', async () => {
   );
   expect(['1.2.3.4', '2027-01-05', '1234567', ''].map(versionKey)).toEqual([null, null, null, null]);
 });
+
+test('a rollout whose installs are ready and get no order is reported as stalled', async () => {
+  const head = await startHead({ fleet: { runCap: 1, stalledAfter: '20m' } });
+  const [hog, b] = await head.enroll('hog b');
+  await head.fleet.backUpNow(hog.id);
+  const { id } = await hog.pickUp();
+  await head.publish('1.1.0');
+  for (let reports = 0; reports < 5; reports++) {
+    await head.leap('8m');
+    await hog.report(id, 'running');
+  }
+  expect(await head.alerted()).toEqual(['alert rollout.stalled']);
+  await hog.report(id, 'succeeded');
+  await b.work();
+  await hog.work();
+  await head.leap('40m');
+  expect(await head.alerted()).toEqual(['alert rollout.stalled', 'recovery rollout.stalled']);
+});

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Batcher } from '../../common/batcher.js';
+import { SECOND } from '../../common/duration.js';
 import { processRole } from '../../common/process-role.js';
 import { Database } from '../../database/database.service.js';
 import type { Sql } from '../../database/sql.js';
@@ -17,6 +18,7 @@ import { SnapshotStore, type Wanted } from './snapshot.store.js';
 const WIDE_PAGE = 200;
 /** A caller waits for this many further rounds. Sorting out a longer line goes on behind it. */
 const AWAITED_ROUNDS = 3;
+const COMMAND_LINGERS = 30 * SECOND;
 
 export interface Played {
   answer: Answer;
@@ -31,7 +33,8 @@ export interface Played {
 export class Admission {
   private readonly rounds = new Batcher((causes: Cause[]) => this.round(causes), 500);
   private readonly inFlight = new Set<string>();
-  private stopping = false;
+  /** By `performance.now()`. */
+  private stopAt = Infinity;
 
   constructor(
     private readonly database: Database,
@@ -60,9 +63,16 @@ export class Admission {
     for (const nudge of await this.store.unsentNudges(olderThan)) this.nudge(nudge);
   }
 
-  /** An app leaves the rest of a long line to the next tick. A command may have no other process to leave it to. */
+  /**
+   * Each failed nudge leads to the next, so a line of dead installs could hold up the exit for hours. An app leaves them
+   * to the next tick. A command goes on for a while, since it may have no other process to leave them to.
+   */
   stop(): void {
-    this.stopping = processRole() === 'app';
+    this.stopAt = performance.now() + (processRole() === 'app' ? 0 : COMMAND_LINGERS);
+  }
+
+  private get stopping(): boolean {
+    return performance.now() >= this.stopAt;
   }
 
   private async round(causes: Cause[]): Promise<Played[]> {
@@ -105,6 +115,7 @@ export class Admission {
       const error = await this.nudger.send(nudge);
       const ms = performance.now() - startedAt;
       this.inFlight.delete(orderId);
+      if (error && this.stopping) return;
       if (error) await this.submit({ type: 'nudge-failed', installId, orderId, error });
       await this.store.recordNudge(orderId, !error, ms);
     });

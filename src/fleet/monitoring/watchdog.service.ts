@@ -44,7 +44,7 @@ export class Watchdog {
   }
 
   /** One pass of the timer. */
-  async watch(): Promise<void> {
+  private async watch(): Promise<void> {
     await this.store.markAlive();
     await this.judge();
   }
@@ -70,8 +70,12 @@ export class Watchdog {
     });
   }
 
-  /** Opens or clears the alert. */
-  async judge(): Promise<void> {
+  /** Clears the alert if it no longer holds, and never opens it. */
+  async noteRecovery(): Promise<void> {
+    if ((await this.store.read()).staleAlertOpen) await this.judge();
+  }
+
+  private async judge(): Promise<void> {
     const [{ stale, reason, lastBeatAt }, state] = await Promise.all([this.heartbeat.read(), this.store.read()]);
     if (stale === state.staleAlertOpen) return;
     const isNew = !lastBeatAt && (state.age ?? 0) <= STALE_HEARTBEAT_MINUTES_FLEET_HEAD * MINUTE;
