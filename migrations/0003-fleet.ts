@@ -69,7 +69,8 @@ CREATE TABLE member_installs (
 
 CREATE UNIQUE INDEX member_installs_url ON member_installs (url_key, product);
 CREATE INDEX member_installs_version ON member_installs (product, ring, version_key);
-CREATE INDEX member_installs_server ON member_installs (server, seq) WHERE server IS NOT NULL;
+-- A plan made for a small table picks any index that fits. This predicate keeps admission's from fitting it.
+CREATE INDEX member_installs_server ON member_installs (server, seq) WHERE server <> '';
 CREATE INDEX member_installs_line ON member_installs (urgent, ready_at, seq)
   WHERE ready_at IS NOT NULL AND NOT behind_server;
 CREATE INDEX member_installs_server_line ON member_installs (server, urgent DESC, ready_at, seq) WHERE behind_server;
@@ -173,7 +174,7 @@ CREATE TABLE fleet_orders (
   log          text
 ) WITH (fillfactor = 80, autovacuum_vacuum_scale_factor = 0.02);
 
-CREATE INDEX fleet_orders_open ON fleet_orders (install_id) WHERE outcome IS NULL;
+CREATE INDEX fleet_orders_open ON fleet_orders (created_at) WHERE outcome IS NULL;
 CREATE INDEX fleet_orders_install ON fleet_orders (install_id, seq);
 CREATE INDEX fleet_orders_release ON fleet_orders (release_id, seq) WHERE release_id IS NOT NULL;
 
@@ -187,7 +188,6 @@ CREATE TABLE fleet_alerts (
   unsent     text[] NOT NULL DEFAULT '{opened}'
 );
 CREATE UNIQUE INDEX fleet_alerts_open ON fleet_alerts (kind, subject) WHERE cleared_at IS NULL;
-CREATE INDEX fleet_alerts_open_order ON fleet_alerts (id) WHERE cleared_at IS NULL;
 CREATE INDEX fleet_alerts_subject ON fleet_alerts (subject, id);
 CREATE INDEX fleet_alerts_unsent ON fleet_alerts (id) WHERE unsent <> '{}';
 

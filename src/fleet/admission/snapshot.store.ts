@@ -42,7 +42,7 @@ const READ = {
     WITH RECURSIVE state AS (
       SELECT *, coalesce(run_cap, $7) AS cap FROM $schema.fleet_state WHERE one
     ), open AS (
-      SELECT * FROM $schema.fleet_orders WHERE outcome IS NULL ORDER BY install_id
+      SELECT * FROM $schema.fleet_orders WHERE outcome IS NULL ORDER BY created_at
     ), callers AS (
       SELECT hash, install_id FROM $schema.member_keys
       WHERE hash = ANY (${KEY_HASHES}) AND (expires_at IS NULL OR expires_at > $now)

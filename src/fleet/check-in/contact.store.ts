@@ -64,7 +64,7 @@ const RECORD = {
         )
         FROM $schema.fleet_orders o
         LEFT JOIN LATERAL (SELECT url, sha256 FROM $schema.fleet_releases WHERE id = o.release_id LIMIT 1) r ON true
-        WHERE o.install_id = callers.id AND outcome IS NULL
+        WHERE o.id = last_order_id AND outcome IS NULL
       ) END AS "order"
     FROM callers`,
 };

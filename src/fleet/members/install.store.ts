@@ -24,7 +24,7 @@ const RETIRE_KEYS = `
 
 const LAST_PHASES = `
   SELECT server, (
-    SELECT backup_phase FROM $schema.member_installs WHERE server = given.server ORDER BY seq DESC LIMIT 1
+    SELECT backup_phase FROM $schema.member_installs WHERE server = given.server AND server <> '' ORDER BY seq DESC LIMIT 1
   ) AS phase
   FROM unnest($1::text[]) AS given (server)`;
 

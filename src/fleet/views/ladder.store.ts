@@ -72,7 +72,7 @@ export class LadderStore {
   }
 
   holders(): Promise<Rung[]> {
-    return this.database.query(rungs('outcome IS NULL ORDER BY install_id OFFSET 0'));
+    return this.database.query(rungs('outcome IS NULL ORDER BY created_at'));
   }
 
   /** How long the latest orders for a release held their slots. */
