@@ -18,7 +18,11 @@ export async function settlesWithin(
   }
 }
 
+/** The real ones, since Jest's fake timers replace even these, and `dispatch()` must still resolve in an app's tests. */
+export const nextTick = process.nextTick.bind(process);
+const { queueMicrotask } = globalThis;
+
 /** Calls back once every promise chain that can advance has, and before any I/O. */
 export function afterMicrotasks(callback: () => void): void {
-  queueMicrotask(() => process.nextTick(callback));
+  queueMicrotask(() => nextTick(callback));
 }

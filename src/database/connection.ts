@@ -4,7 +4,7 @@ import { MIGRATIONS, MIGRATIONS_TABLE } from '../../migrations/index.js';
 import { MINUTE, SECOND } from '../common/duration.js';
 import { ConflictError, InvalidInputError, NotFoundError } from '../common/errors.js';
 import { errorMessage } from '../common/text.js';
-import { EmbeddedServer } from './embedded.js';
+import { EmbeddedPool, EmbeddedServer } from './embedded.js';
 import type { PostgresOptions, Target } from './target.js';
 
 const DEFAULT_POOL_SIZE = 6;
@@ -53,7 +53,7 @@ export class Connection {
     this.dataSource = new DataSource({
       ...settings,
       type: 'postgres',
-      driver: pg,
+      driver: embedded ? { ...pg, Pool: EmbeddedPool } : pg,
       schema,
       poolSize,
       applicationName: 'nestjs-lazy-cron',

@@ -111,7 +111,10 @@ export class Database implements Sql, OnModuleInit {
     await this.connection();
   }
 
-  /** A client outside the pool, not yet connected. */
+  /**
+   * A client outside the pool, not yet connected.
+   * @internal Left out of the published types, which would otherwise need `@types/pg`.
+   */
   async newClient(): Promise<pg.Client> {
     return (await this.connection()).newClient();
   }

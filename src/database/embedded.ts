@@ -4,7 +4,9 @@ import { join, resolve } from 'node:path';
 import { Duplex } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import type { PGlite } from '@electric-sql/pglite';
+import pg from 'pg';
 import { UnavailableError } from '../common/errors.js';
+import { nextTick } from '../common/timers.js';
 import { lockFolder } from './folder-lock.js';
 import { IN_MEMORY } from './target.js';
 
@@ -60,7 +62,7 @@ export class EmbeddedServer {
       },
     });
     const noop = () => socket;
-    const connect = () => process.nextTick(() => socket.emit('connect'));
+    const connect = () => nextTick(() => socket.emit('connect'));
     return Object.assign(socket, { connect, setNoDelay: noop, setKeepAlive: noop, ref: noop, unref: noop });
   }
 
@@ -84,6 +86,16 @@ export class EmbeddedServer {
   private async resetSession(): Promise<void> {
     await this.engine.exec('ROLLBACK');
     await this.engine.exec('DEALLOCATE ALL');
+  }
+}
+
+/** `pg`'s pool hands over an idle client in `process.nextTick`, which never comes under Jest's fake timers. */
+export class EmbeddedPool extends pg.Pool {
+  declare private _pulseQueue: () => void;
+
+  override connect(...callback: []): Promise<pg.PoolClient> {
+    nextTick(() => this._pulseQueue());
+    return super.connect(...callback);
   }
 }
 
