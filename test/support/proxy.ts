@@ -11,6 +11,7 @@ export async function startProxy(serverUrl) {
   const proxy = {
     url: '',
     statements: 0,
+    connections: 0,
     /** While true, new connections are dropped. */
     refusing: false,
     /** Milliseconds added to each answer. */
@@ -28,6 +29,7 @@ export async function startProxy(serverUrl) {
   };
 
   const server = createServer({ noDelay: true }, (client) => {
+    proxy.connections++;
     if (proxy.refusing) return void client.destroy();
     const upstream = connect({ port: Number(target.port || 5432), host: target.hostname, noDelay: true });
     for (const [socket, other] of [
