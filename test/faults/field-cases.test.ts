@@ -50,10 +50,15 @@ test.skipIf(lacks('postgres'))(
       [(server) => server.stop(), (server) => server.start()],
       [setReadOnly('on'), setReadOnly('off')],
     ];
-    await Promise.all(outages.map(([begin, end]) => sitOut(begin, end)));
+    for (const cost of await Promise.all(outages.map(([begin, end]) => sitOut(begin, end)))) {
+      expect(cost.connections).toBeLessThan(60);
+      expect(cost.statements).toBeLessThan(120);
+      expect(cost.logLines).toBeLessThan(3);
+    }
   },
 );
 
+/** Resolves, once the app has recovered, with what it cost while the outage lasted. */
 async function sitOut(begin, end) {
   const server = await startPostgres();
   onTestFinished(server.remove);
@@ -69,12 +74,15 @@ async function sitOut(begin, end) {
     const [response] = await Promise.all([fetch(`${app.url}/page`), sleep(100)]);
     expect(await response.text()).toBe('ok');
   }
-  expect(proxy.connections - connections).toBeLessThan(60);
-  expect(proxy.statements - statements).toBeLessThan(120);
-  expect(app.matching(/ERROR|WARN/).length).toBeLessThan(3);
+  const cost = {
+    connections: proxy.connections - connections,
+    statements: proxy.statements - statements,
+    logLines: app.matching(/ERROR|WARN/).length,
+  };
   const runs = app.matching(/^start tick/).length;
 
   await end(server);
   await app.waitFor(/The database is available/);
   await expect.poll(() => app.matching(/^start tick/).length).toBeGreaterThan(runs + 1);
+  return cost;
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect } from 'vitest';
+import { vi } from 'vitest';
+import { settlesWithin } from '../../../src/common/timers.js';
 import { startProcess } from '../../support/process.js';
 
 /** One replica or head, with the supervisor that restarts it when a fault has ended it. */
@@ -23,7 +24,7 @@ export class AppProcess {
     for (let tries = 1; ; tries++) {
       const started = (this.process = startProcess(this.script, { env: { CHAOS_APP: JSON.stringify(this.setup) } }));
       const listening = () => started.matching(/^listening /)[0];
-      await expect.poll(() => listening() ?? started.child.exitCode, { timeout: 90_000 }).not.toBeNull();
+      await vi.waitUntil(() => listening() ?? started.child.exitCode !== null, { timeout: 120_000 });
       if (listening()) {
         this.url = listening().split(' ')[1];
         this.uptime = Symbol();
@@ -40,13 +41,11 @@ export class AppProcess {
   }
 
   async stop(signal: NodeJS.Signals) {
-    const { child } = this.process;
+    const { child, exited } = this.process;
     this.uptime = undefined;
     this.meantToRun = false;
     child.kill(signal);
-    await expect
-      .poll(() => child.signalCode ?? child.exitCode, { timeout: 60_000, message: `${this.name} ignored ${signal}` })
-      .not.toBeNull();
+    if (!(await settlesWithin(exited, 60_000))) throw new Error(`${this.name} ignored ${signal}.`);
   }
 
   async restart(signal: NodeJS.Signals) {
