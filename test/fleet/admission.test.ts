@@ -1,6 +1,7 @@
 import { context, trace } from '@opentelemetry/api';
 import { expect, onTestFinished, test } from 'vitest';
-import { freshStorage, noServer } from '../support/database.js';
+import { Database } from '../../src/database/database.service.js';
+import { freshStorage, noServer, queryServer } from '../support/database.js';
 import { post, startHead } from './support.js';
 
 const statuses = async ({ fleet }, { id }) =>
@@ -53,15 +54,24 @@ test.skipIf(noServer)('F4: 50 check-ins at once on two heads give two orders', a
   const installs = await one.enroll(50, { nudgeUrl: null });
   await one.publish('1.1.0');
 
-  const replies = await Promise.all(
-    installs.map(({ key, url }, i) =>
-      post(`${(i % 2 ? one : two).url}/fleet/v1/membership/check`, key, { version: '1.0.0', url }),
-    ),
-  );
+  const checkIn = ({ key, url }, i) =>
+    post(`${(i % 2 ? one : two).url}/fleet/v1/membership/check`, key, { version: '1.0.0', url });
+  const blocked = `SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%${options.schema}%'`;
+
+  // One slot is left, and holding the row makes each head count it as free before the other has written.
+  await installs[0].checkIn();
+  const { sent } = await one.app.get(Database).transaction(async (sql) => {
+    await sql.query('SELECT FROM $schema.fleet_state FOR UPDATE');
+    const sent = Promise.all(installs.map(checkIn));
+    await expect.poll(() => queryServer(blocked)).toHaveLength(2);
+    return { sent };
+  });
+  const replies = await sent;
 
   expect(replies.every(({ status }) => status === 200)).toBe(true);
   expect(replies.filter(({ order }) => order)).toHaveLength(2);
   expect(await one.holders()).toHaveLength(2);
+  expect((await one.fleet.ladder()).items).toHaveLength(2);
 });
 
 test('F5: a cap raised in mid-drain applies at once, and the holders are listed', async () => {
