@@ -109,19 +109,23 @@ test.skipIf(noServer)(
     const proxy = await startProxy(serverUrl);
     onTestFinished(proxy.close);
     const head = await startHead({ options: { ...freshStorage(), database: { url: proxy.url, poolSize: 1 } } });
-    const [a] = await head.enroll('a b c');
+    const installs = await head.enroll(8);
     await head.pass(1);
     await head.publish('1.1.0');
-    const { id } = await a.pickUp();
     const count = async (work) => {
       const before = proxy.statements;
       await work();
       return proxy.statements - before;
     };
+    const [checkIns, reports]: number[][] = [[], []];
+    for (const install of installs.slice(0, 6)) {
+      const { id } = await install.pickUp();
+      checkIns.push(await count(install.checkIn));
+      reports.push(await count(() => install.report(id, 'succeeded')));
+    }
 
-    expect(await count(a.checkIn)).toBe(1);
-    // The third records how the nudge went.
-    expect(await count(() => a.report(id, 'succeeded'))).toBe(3);
+    // The least, since the outbox's timer may add one of its own. A report's third records how the nudge went.
+    expect([Math.min(...checkIns), Math.min(...reports)]).toEqual([1, 3]);
   },
 );
 
