@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
@@ -16,10 +16,17 @@ export function tempFolder() {
   return folder;
 }
 
+/** Copying one takes a fraction of the time that creating one does. */
+function copyOfEmptyDatabase() {
+  const folder = tempFolder();
+  cpSync(process.env.TEST_EMPTY_DATABASE!, folder, { recursive: true });
+  return folder;
+}
+
 /** Module options for tables that only this test uses. Give them to several apps to make those replicas. */
 export function freshStorage() {
   const schema = `test_${randomBytes(6).toString('hex')}`;
-  if (noServer) return { schema, database: { embedded: tempFolder() } };
+  if (noServer) return { schema, database: { embedded: copyOfEmptyDatabase() } };
   onTestFinished(async () => void (await queryServer(`DROP SCHEMA IF EXISTS ${schema} CASCADE`)));
   return { schema, database: { url: serverUrl } };
 }

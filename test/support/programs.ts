@@ -20,7 +20,11 @@ const FOLDERS = [
   '/usr/sbin',
 ];
 
+/** `TEST_WITHOUT=postgres,php` runs the tests as a machine without those programs would. */
+const HIDDEN = process.env.TEST_WITHOUT?.split(',') ?? [];
+
 export function findProgram(name) {
+  if (HIDDEN.includes(name)) return undefined;
   return FOLDERS.map((folder) => join(folder, name)).find((path) => existsSync(path));
 }
 
