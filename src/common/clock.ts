@@ -1,6 +1,12 @@
+import { SECOND } from './duration.js';
+
+/** When this process started, by the local clock as it is set now. */
+const bootTime = () => Date.now() - performance.now();
+
 /** The database's time, as this process best knows it. Everything that is due is due by this clock. */
 export class Clock {
   private offset = 0;
+  private bootedAt = bootTime();
 
   /** Whether statements use the database's own time. A clock that is set by hand passes its time in instead. */
   readonly followsDatabase: boolean = true;
@@ -8,6 +14,11 @@ export class Clock {
   /** Epoch milliseconds. */
   now(): number {
     return Date.now() + this.offset;
+  }
+
+  /** Whether the local clock has been set, or the machine has slept, since `observe`. `now()` may then be far off. */
+  get hasJumped(): boolean {
+    return Math.abs(bootTime() - this.bootedAt) > SECOND;
   }
 
   /**
@@ -26,6 +37,7 @@ export class Clock {
   observe(databaseNow: number, sentAt: number): void {
     const atLeast = Math.floor(databaseNow) - Date.now();
     const atMost = Math.floor(databaseNow) - sentAt;
-    if (this.offset < atLeast || this.offset > atMost) this.offset = atLeast;
+    if (this.hasJumped || this.offset < atLeast || this.offset > atMost) this.offset = atLeast;
+    this.bootedAt = bootTime();
   }
 }

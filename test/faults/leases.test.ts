@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { heldHandler, startApp, startManualApp } from '../support/app.js';
 import { freshStorage, noServer, serverUrl } from '../support/database.js';
 import { startProxy } from '../support/proxy.js';
@@ -85,15 +85,29 @@ test('a cancelled one-off is not tried again when its process dies', async () =>
   expect(handler).not.toHaveBeenCalled();
 });
 
-test('a clock that jumps a day ahead during a run does not postpone the next one', async () => {
+// The embedded database has no clock but this process's.
+describe.skipIf(noServer)('a local clock that jumps a day ahead', () => {
   const realNow = Date.now;
-  const jump = () => void vi.spyOn(Date, 'now').mockImplementation(() => realNow() + 86_400_000);
-  onTestFinished(() => void vi.restoreAllMocks());
-  const { row, outcomes } = await startApp({ tasks: [[{ name: 'job', every: '1h' }, jump]] });
-  await expect.poll(() => outcomes('job')).toEqual(['succeeded']);
+  function jump() {
+    vi.spyOn(Date, 'now').mockImplementation(() => realNow() + 86_400_000);
+  }
+  afterEach(() => void vi.restoreAllMocks());
 
-  const { next_run_at, started_at } = await row('job');
-  expect((next_run_at - started_at) / 3_600_000).toBeCloseTo(1, 1);
+  test('during a run does not postpone the next one', async () => {
+    const { row, outcomes } = await startApp({ tasks: [[{ name: 'job', every: '1h' }, jump]] });
+    await expect.poll(() => outcomes('job')).toEqual(['succeeded']);
+
+    const { next_run_at, started_at } = await row('job');
+    expect((next_run_at - started_at) / 3_600_000).toBeCloseTo(1, 1);
+  });
+
+  test("does not postpone a new schedule's first run", async () => {
+    const { cron } = await startApp({ options: { resident: false }, tasks: [[{ name: 'job' }]] });
+    jump();
+    await cron.schedule('job', 'tenant', { every: '1h' });
+
+    expect(await cron.run()).toMatchObject({ ran: ['job'] });
+  });
 });
 
 test('a database that reads but refuses claims, as on a full disk, is reported once and asked ever less often', async () => {

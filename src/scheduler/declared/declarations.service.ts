@@ -53,9 +53,9 @@ export class Declarations {
     return [this.ownLine(task), { name, kind: 'schedule' }, { name, kind: 'once' }];
   }
 
-  /** Reads the settings and the database's time, if that has not been done yet. */
+  /** Reads the settings and the database's time, unless what was read last still holds. */
   async loadSettings(): Promise<void> {
-    if (this.settingsLoaded) return;
+    if (this.settingsLoaded && !this.clock.hasJumped) return;
     await this.settings.load();
     const { timeZone, stored } = this.settings;
     if (processRole() === 'app' && stored.timeZone !== timeZone) await this.settings.set('timeZone', timeZone);
