@@ -1,6 +1,7 @@
 import { LazyCronRegistry } from 'nestjs-lazy-cron';
 import { FleetModule } from 'nestjs-lazy-cron/fleet';
 import { expect, test } from 'vitest';
+import { CheckIns } from '../../src/fleet/check-in/check-ins.service.js';
 import { checkInReplySchema } from '../../src/protocol/messages.js';
 import { ADAPTERS, startApp } from '../support/app.js';
 import { noServer, freshStorage, serverUrl } from '../support/database.js';
@@ -76,6 +77,22 @@ test('a check-in with no key is answered unlicensed and listed, within a bound o
   expect(statuses.filter((status) => status !== 200)).toEqual([429]);
   expect(await head.fleet.unlicensed()).toHaveLength(1000);
   expect(head.site.requests).toEqual([]);
+});
+
+test('a key that floods the head is refused until the next minute, and no other key is', async () => {
+  const head = await startHead();
+  const [a, b] = await head.enroll('a b');
+  const flood = () => head.app.get(CheckIns).checkIn(a.key, { version: a.version, url: a.url });
+  await Promise.all(Array.from({ length: 5999 }, flood));
+  head.scheduler.skip('15s');
+
+  const replies = [await a.checkIn(), await a.checkIn(), await a.report('any', 'running'), await b.checkIn()];
+
+  expect(replies.map(({ status }) => status)).toEqual([200, 429, 429, 200]);
+  expect(replies[1].detail).toBe('The head takes 6000 requests with one key a minute.');
+  expect(replies[1].headers.get('retry-after')).toBe('45');
+  head.scheduler.skip('45s');
+  expect(await a.checkIn()).toMatchObject({ status: 200 });
 });
 
 test('F15: 1,000 installs that return together are told to come back at different times', async () => {

@@ -15,12 +15,15 @@ import { phaseOf, regularWait, waitUntilReady } from './pace.policy.js';
 import { RateLimit, wrongKey } from './refusals.js';
 import { UnlicensedStore } from './unlicensed.store.js';
 
-export const KEYLESS_PER_MINUTE = 600;
+const KEYLESS_PER_MINUTE = 600;
+/** A member sends a few. This stops one that is stuck in a loop from crowding out the rest. */
+const PER_KEY_PER_MINUTE = 6000;
 
 /** Answers members. */
 @Injectable()
 export class CheckIns {
   private readonly keyless = new RateLimit(KEYLESS_PER_MINUTE, 'check-ins without a key');
+  private readonly keyed = new RateLimit(PER_KEY_PER_MINUTE, 'requests with one key');
 
   constructor(
     @Inject(FLEET_OPTIONS) private readonly options: FleetSettings,
@@ -31,9 +34,11 @@ export class CheckIns {
   ) {}
 
   async checkIn(key: string, checkIn: CheckIn): Promise<CheckInReply> {
+    this.keyed.check(this.clock.now(), key);
     const facts = checkIn.facts ? JSON.stringify(checkIn.facts) : null;
     const caller = await this.contacts.record({ keyHash: hashKey(key), urlKey: addressKey(checkIn.url), facts });
     if (!caller) throw wrongKey();
+    this.keyed.count(key);
     if (isRoutine(caller, checkIn)) return this.reply(caller, null);
 
     const { id } = caller;
@@ -49,7 +54,8 @@ export class CheckIns {
 
   async checkInWithoutKey({ url, version }: CheckIn): Promise<CheckInReply> {
     const now = this.clock.now();
-    this.keyless.take(now);
+    this.keyless.check(now);
+    this.keyless.count();
     const latestVersion = await this.unlicensed.record({ urlKey: addressKey(url), url: withoutSecrets(url), version });
     return {
       license: { status: 'unlicensed', expiresAt: null },
@@ -61,10 +67,12 @@ export class CheckIns {
   }
 
   async report(key: string, report: Report): Promise<ReportReply> {
+    this.keyed.check(this.clock.now(), key);
     const lowerCase = report.orderId.toLowerCase();
     const orderId = isId(lowerCase) ? lowerCase : undefined;
     const { answer } = await this.admission.submit({ type: 'report', keyHash: hashKey(key), orderId, report });
     if (answer === 'unknown-key') throw wrongKey();
+    this.keyed.count(key);
     if (answer === 'unknown-order') throw new NotFoundError('This install has no order with that orderId.');
     return answer!;
   }

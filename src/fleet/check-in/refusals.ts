@@ -9,25 +9,32 @@ export function unauthorized(detail: string): HttpProblem {
 export const wrongKey = () =>
   unauthorized('The key is wrong, revoked or retired. Send it as "Authorization: Bearer <key>".');
 
-/** Refuses what goes beyond `perMinute` in this process. */
+/** Refuses what goes beyond `perMinute` for one caller in this process. */
 export class RateLimit {
   private minute = 0;
-  private used = 0;
+  private readonly used = new Map<string, number>();
 
   constructor(
     private readonly perMinute: number,
     private readonly what: string,
   ) {}
 
-  take(now: number): void {
+  /** Throws if `caller` has used up this minute. */
+  check(now: number, caller = ''): void {
     const minute = Math.floor(now / MINUTE);
-    if (minute !== this.minute) [this.minute, this.used] = [minute, 0];
-    if (++this.used <= this.perMinute) return;
+    if (minute !== this.minute) this.used.clear();
+    this.minute = minute;
+    if ((this.used.get(caller) ?? 0) < this.perMinute) return;
     const headers = { 'Retry-After': String(Math.ceil(((minute + 1) * MINUTE - now) / SECOND)) };
     throw new HttpProblem(
       HttpStatus.TOO_MANY_REQUESTS,
       `The head takes ${this.perMinute} ${this.what} a minute.`,
       headers,
     );
+  }
+
+  /** Only for a caller that is known to exist, so that made-up keys take no memory. */
+  count(caller = ''): void {
+    this.used.set(caller, (this.used.get(caller) ?? 0) + 1);
   }
 }
