@@ -5,7 +5,7 @@ import { errorMessage } from '../common/text.js';
 import { type AddressRange, addressRefusal, literalRefusal } from './address.policy.js';
 import { discard, followRedirects } from './redirects.js';
 import { loadUndici, open, OutboundError, type Reply, request, type RequestOptions, withDeadline } from './request.js';
-import { type Resolve, resolveBySystem, resolveInBulk } from './resolve.js';
+import { bulkResolver, type Resolve, resolveBySystem } from './resolve.js';
 
 export interface ProbeResult {
   /** Of the last answer, after redirects. `undefined` when none came, and then `error` says why. */
@@ -22,7 +22,10 @@ export class GuardedClient {
   private agent?: Agent;
   private readonly closing = new AbortController();
 
-  constructor(private readonly allowed: readonly AddressRange[]) {}
+  constructor(
+    private readonly allowed: readonly AddressRange[],
+    private readonly resolveInBulk = bulkResolver(),
+  ) {}
 
   /** Follows no redirect. Throws an `OutboundError` when the address is refused or no answer comes. */
   async request(url: string, options?: RequestOptions): Promise<Reply> {
@@ -44,7 +47,7 @@ export class GuardedClient {
       result.status = await withDeadline(options.timeout, [options.signal, this.closing.signal], async (signal) => {
         // The certificate is judged in `inspecting`, after its date has been read. A resumed session would show none.
         const connect = buildConnector({
-          lookup: this.lookup(resolveInBulk),
+          lookup: this.lookup(this.resolveInBulk),
           signal,
           timeout: 0,
           rejectUnauthorized: false,

@@ -1,19 +1,24 @@
 import { createSocket } from 'node:dgram';
 import dns from 'node:dns/promises';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { queryObjects } from 'node:v8';
 import { Agent } from 'undici';
 import { expect, onTestFinished, test } from 'vitest';
 import { allowAddressesField } from '../../src/outbound/address.policy.js';
 import { GuardedClient } from '../../src/outbound/guarded-client.js';
+import { HostsFile } from '../../src/outbound/hosts-file.js';
 import { request, requestOk } from '../../src/outbound/request.js';
+import { bulkResolver } from '../../src/outbound/resolve.js';
+import { tempFolder } from '../support/database.js';
 import { startHttp } from '../support/http.js';
 import { lacks } from '../support/programs.js';
 import { startTls } from '../support/tls.js';
 
-function guarded(allowed = ['127.0.0.1']) {
-  const client = new GuardedClient(allowAddressesField.parse(allowed));
+function guarded(allowed = ['127.0.0.1'], resolver?) {
+  const client = new GuardedClient(allowAddressesField.parse(allowed), resolver);
   onTestFinished(() => client.close());
   return client;
 }
@@ -98,6 +103,17 @@ test('names whose DNS hangs hold up no other probe, and what DNS answers is held
   );
   stop.abort();
   expect(await Promise.all(hanging)).toMatchObject(hanging.map(() => ({ error: expect.stringContaining('abort') })));
+});
+
+test('for a probe, as for a nudge, the hosts file overrides DNS and is held to the address rules', async () => {
+  await startDns();
+  const [{ port }, path] = [await startHttp(), join(tempFolder(), 'hosts')];
+  writeFileSync(path, '# 127.0.0.3 other.test\r\n127.0.0.1\tweb  Hangs.test # other.test\r\n127.0.0.2 shop.test\n');
+  const client = guarded(undefined, bulkResolver(new HostsFile(path)));
+
+  expect(await client.probe(`http://hangs.test:${port}`)).toMatchObject({ status: 200 });
+  expect(await client.probe(`http://other.test:${port}`)).toMatchObject({ status: 200 });
+  expect((await client.probe(`http://shop.test:${port}`)).error).toMatch(/^shop.test: 127.0.0.2 is in the loopback/);
 });
 
 test('finished probes leave nothing in memory', async () => {
