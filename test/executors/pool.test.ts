@@ -1,7 +1,9 @@
 import { expect, test, vi } from 'vitest';
+import { startHead } from '../fleet/support.js';
 import { startApp } from '../support/app.js';
 import { COMMAND } from '../support/cli.js';
 import { freshStorage, noServer } from '../support/database.js';
+import { startHttp } from '../support/http.js';
 import { fixture, startProcess } from '../support/process.js';
 import { collectMarks, isAlive, startPool } from './setup.js';
 
@@ -59,6 +61,27 @@ test("with the embedded database, a worker's calls go through its parent", async
   const { finish, outcomes } = await startPool({}, { database: { embedded: ':memory:' } });
   expect(await finish('chain')).toMatchObject({ outcome: 'succeeded' });
   await expect.poll(() => outcomes('picky')).toEqual(['succeeded']);
+});
+
+test("with the embedded database, a worker enrols, publishes and schedules, by the site's zone", async () => {
+  const pool = { entry: fixture('pooled-head.entry'), size: 1 };
+  const head = await startHead({
+    real: true,
+    options: { database: { embedded: ':memory:' }, timeZone: 'Asia/Tokyo', pool },
+    tasks: [[{ name: 'operate', executor: 'pool', retry: false }], [{ name: 'noop' }]],
+  });
+  const site = await startHttp();
+
+  await head.cron.dispatch('operate', { name: 'a', url: site.url, version: '1.0.0', backups: false });
+
+  const runs = async () => (await head.cron.history({ name: 'operate' })).items;
+  await expect.poll(runs, { timeout: 40_000 }).toHaveLength(1);
+  const [{ error, output }] = await runs();
+  expect(error).toBeNull();
+  const next = expect.stringContaining('T23:00');
+  expect(JSON.parse(output!)).toEqual({ twice: 'ConflictError', name: 'a', next, ran: 'succeeded' });
+  expect(await head.holders()).toEqual(['a']);
+  await expect.poll(() => site.requests).toMatchObject([{ method: 'POST', body: '{}' }]);
 });
 
 test('an app that is not built fails boot, and one that does not boot fails its runs with the reason', async () => {
