@@ -71,7 +71,7 @@ export const openApi = {
       security: [{ key: [] }],
       request: 'Report',
       reply: 'ReportReply',
-      problems: [404],
+      problems: [404, 429],
     }),
     [ENROLL_PATH]: operation({
       operationId: 'enroll',
@@ -80,7 +80,7 @@ export const openApi = {
       request: 'Enrollment',
       reply: 'EnrollReply',
       status: 201,
-      problems: [409, 429],
+      problems: [409],
     }),
   },
   webhooks: {

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { check } from '../common/check.js';
 import { formatDuration, SECOND } from '../common/duration.js';
 import { errorMessage, oneLine } from '../common/text.js';
+import { generateKey } from '../protocol/keys.js';
 import { factsField, type License, type Order, ORDER_KINDS, versionField } from '../protocol/messages.js';
 import { verifyNudge } from '../protocol/signing.js';
 import { type ClientLogger, clientOptionsSchema, type FleetClientOptions, isEnabled } from './client.options.js';
@@ -106,11 +107,13 @@ export class FleetClient {
   private async enroll(): Promise<void> {
     const { api, state, options } = this.install;
     if (api.key || !options.enroll?.token || (api.key = state.read().key)) return;
-    // A key that could not be kept would use up the token at every boot.
-    state.write({});
-    const { key } = await api.enroll({ ...options.enroll, token: options.enroll.token, url: options.url });
+    // Kept first: if the answer is lost, only this key shows that the enrolment was ours.
+    const { proposedKey = generateKey() } = state.read();
+    state.write({ proposedKey });
+    const enrollment = { ...options.enroll, token: options.enroll.token, url: options.url, key: proposedKey };
+    const { key } = await api.enroll(enrollment, this.stopping.signal);
     api.key = key;
-    state.tryWrite({ key });
+    state.tryWrite({ key, proposedKey: undefined });
     this.logger.log(`Enrolled with the fleet head. The key is kept in ${state.path}.`);
   }
 

@@ -36,9 +36,8 @@ export class HeadApi {
     return this.post(REPORT_PATH, body, reportReplySchema, signal);
   }
 
-  /** It takes no signal: the answer holds the only copy of the key. */
-  enroll(body: Enrollment) {
-    return this.post(ENROLL_PATH, body, enrollReplySchema);
+  enroll(body: Enrollment, signal: AbortSignal) {
+    return this.post(ENROLL_PATH, body, enrollReplySchema, signal);
   }
 
   private async post<Answer>(path: string, body: object, schema: z.ZodType<Answer>, signal?: AbortSignal) {

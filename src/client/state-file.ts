@@ -20,6 +20,8 @@ const workSchema = z.object({
 const stateSchema = z.object({
   /** From enrolling with a token. */
   key: z.string().optional(),
+  /** The key that it is enrolling with, until the head has answered. */
+  proposedKey: z.string().optional(),
   /** Only a copy of the last answer, so a fault in it must not cost the rest. */
   license: licenseSchema.optional().catch(undefined),
   /** An order that has begun and not ended. */

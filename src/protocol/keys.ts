@@ -3,6 +3,8 @@ import { hash, randomBytes } from 'node:crypto';
 /** 256 random bits. The prefix lets people and secret scanners tell what they have found. */
 const secret = (prefix: string) => `${prefix}_${randomBytes(32).toString('base64url')}`;
 
+export const KEY_FORMAT = /^lck_[\w-]{43}$/;
+
 export const generateKey = (): string => secret('lck');
 export const generateEnrollToken = (): string => secret('lct');
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { httpUrl, label } from '../common/fields.js';
 import { storableText } from '../common/text.js';
+import { KEY_FORMAT } from './keys.js';
 
 /** `body` is in bytes, `facts` is a count, and the rest are in characters. */
 export const LIMITS = {
@@ -122,6 +123,9 @@ export const enrollSchema = z.object({
     .nullable()
     .optional()
     .describe('Default: url + /fleet/v1/nudge. null for an install that the head cannot reach.'),
+  key: optional(z.string().regex(KEY_FORMAT, 'must be "lck_" and 32 random bytes in base64url')).describe(
+    'The key to enrol with, which makes the request safe to repeat. Default: the head makes one.',
+  ),
 });
 
 export const enrollReplySchema = z.object({ id: idField, key: idField });

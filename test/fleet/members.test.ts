@@ -1,6 +1,11 @@
 import { hash } from 'node:crypto';
+import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
+import { generateKey } from '../../src/protocol/keys.js';
+import { startClient } from '../member/support.js';
+import { tempFolder } from '../support/database.js';
+import { startHttp } from '../support/http.js';
 import { startHead } from './support.js';
 
 test('a token enrols as many installs as it has uses, until it expires or is revoked', async () => {
@@ -30,6 +35,46 @@ test('a token enrols as many installs as it has uses, until it expires or is rev
   head.scheduler.skip('1h');
   expect([(await enroll(brief.token, 'e')).status, (await enroll(revoked.token, 'e')).status]).toEqual([401, 401]);
   expect((await head.fleet.audit({ installId: first.id })).items).toMatchObject([{ actor: 'token agency' }]);
+});
+
+test('a member whose enrolment answer is lost is enrolled once, and gets in after a restart', async () => {
+  const head = await startHead();
+  const { token } = await head.fleet.createToken();
+  const lossy = await startHttp(async (request, response) => {
+    await head.send('enroll', undefined, JSON.parse(request.body));
+    response.destroy();
+  });
+  const [enroll, stateFile] = [{ token, name: 'a', nudgeUrl: null }, join(tempFolder(), 'state.json')];
+  const options = { url: `${head.site.url}/a`, version: '1.0.0', enroll, stateFile };
+  const first = startClient({ options }, { headUrl: lossy.url });
+  await expect.poll(() => first.logs[0]).toContain('Contact with the fleet head failed');
+  await first.stop();
+  expect(await head.fleet.tokens()).toEqual([]);
+
+  const second = startClient({ options }, { headUrl: head.url });
+
+  await expect.poll(() => second.license?.status).toBe('active');
+  expect(await head.sql('SELECT name FROM $schema.member_installs')).toEqual([{ name: 'a' }]);
+});
+
+test('an enrolment with a key of its own may be repeated, until that key is retired', async () => {
+  const head = await startHead();
+  const { token } = await head.fleet.createToken({ uses: 5 });
+  const enroll = (key, name = 'a') =>
+    head.send('enroll', undefined, { token, name, url: `${head.site.url}/${name}`, key });
+  const key = generateKey();
+
+  const replies = await Promise.all([enroll(key), enroll(key), enroll(key)]);
+
+  expect(replies).toMatchObject(replies.map(() => ({ status: 201, id: replies[0].id, key })));
+  expect(await head.fleet.tokens()).toMatchObject([{ usesLeft: 4 }]);
+  expect(await enroll(generateKey())).toMatchObject({ status: 409 });
+  expect((await enroll('hunter2', 'b')).detail).toBe(
+    'The enrolment: key must be "lck_" and 32 random bytes in base64url',
+  );
+  await head.fleet.rotateKey(replies[0].id, { overlap: '1h' });
+  head.scheduler.skip('1h');
+  expect([(await enroll(key)).status, (await enroll(key, 'b')).status]).toEqual([401, 401]);
 });
 
 test('a rotated key overlaps with the old one, signs nudges beside it, and is reported if it goes unused', async () => {

@@ -36,14 +36,14 @@ export class Enrollments {
     );
   }
 
-  /** All of them, or none. */
-  async add(change: Change, installs: Install[]): Promise<Enrolled[]> {
+  /** All of them, or none. `keys` has those that the installs chose themselves. */
+  async add(change: Change, installs: Install[], keys: (string | undefined)[] = []): Promise<Enrolled[]> {
     const { sql, now } = change;
     await this.roster.requireOwnAddresses(sql, installs);
     await this.roster.dealBackupSlots(sql, installs);
     await this.roster.placeInLine(sql, installs);
     await this.store.insert(sql, installs);
-    const enrolled = installs.map(({ id }) => ({ id, key: generateKey() }));
+    const enrolled = installs.map(({ id }, index) => ({ id, key: keys[index] ?? generateKey() }));
     await this.store.addKeys(
       sql,
       enrolled.map(({ id, key }) => ({ id, hash: hashKey(key) })),

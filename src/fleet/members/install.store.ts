@@ -17,6 +17,9 @@ const SAVE = `
 const ADD_KEYS = `
   INSERT INTO $schema.member_keys (install_id, hash, created_at) SELECT *, $now FROM unnest($1::uuid[], $2::bytea[])`;
 
+const FIND_KEY = `
+  SELECT install_id AS "installId", coalesce(expires_at > $now, true) AS "isLive" FROM $schema.member_keys WHERE hash = $1`;
+
 /** A key that is already retiring keeps its earlier end. */
 const RETIRE_KEYS = `
   UPDATE $schema.member_keys SET expires_at = least(expires_at, ${NOW} + $2::float8 * interval '1 millisecond')
@@ -66,6 +69,10 @@ export class InstallStore {
 
   async addKeys(sql: Sql, keys: { id: string; hash: Buffer }[]): Promise<void> {
     for (const rows of chunks(keys)) await sql.query(ADD_KEYS, columns(rows, 'id', 'hash'));
+  }
+
+  async findKey(sql: Sql, hash: Buffer): Promise<{ installId: string; isLive: boolean } | undefined> {
+    return (await sql.query<{ installId: string; isLive: boolean }>(FIND_KEY, [hash]))[0];
   }
 
   async retireKeys(sql: Sql, id: string, overlap: number): Promise<void> {

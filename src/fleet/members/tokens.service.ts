@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { check } from '../../common/check.js';
 import { NotFoundError } from '../../common/errors.js';
 import { duration, label } from '../../common/fields.js';
+import { Database } from '../../database/database.service.js';
+import type { Sql } from '../../database/sql.js';
 import { generateEnrollToken, hashKey } from '../../protocol/keys.js';
 import type { Enrollment } from '../../protocol/messages.js';
 import { FLEET_OPTIONS, type FleetSettings } from '../fleet.options.js';
@@ -11,6 +13,7 @@ import { DEFAULT_PRODUCT } from '../releases/release.js';
 import { knownRing, newInstall } from './enrollment.policy.js';
 import { type Enrolled, Enrollments } from './enrollments.service.js';
 import { enrollmentSchema, isId, MOST_AT_ONCE, sharedShape } from './install.fields.js';
+import { InstallStore } from './install.store.js';
 import { type TokenInfo, TokenStore } from './token.store.js';
 
 export const tokenSchema = z.strictObject({
@@ -34,6 +37,8 @@ export class Tokens {
     private readonly operations: Operations,
     private readonly enrollments: Enrollments,
     private readonly store: TokenStore,
+    private readonly installs: InstallStore,
+    private readonly database: Database,
   ) {}
 
   async create(actor: string, options: TokenOptions = {}): Promise<TokenInfo & { token: string }> {
@@ -58,17 +63,27 @@ export class Tokens {
     });
   }
 
-  /** `undefined` if the token is not usable. An enrolment that is refused uses none of it up. */
-  async redeem({ token, ...given }: Enrollment): Promise<Enrolled | undefined> {
+  /**
+   * `undefined` if the token is not usable. An enrolment that is refused uses none of it up. One that is sent again with
+   * the key that it chose gets the same answer, whatever has become of the token.
+   */
+  async redeem({ token, key, ...given }: Enrollment): Promise<Enrolled | undefined> {
     // Before the lock, which a caller with no token must not be able to take.
-    const info = await this.store.findUsable(hashKey(token.trim()));
-    if (!info) return undefined;
+    const info = await this.store.findUsable(hashKey(token));
+    if (!info) return (await this.earlierAnswer(this.database, key))?.enrolled;
     const enrollment = { ...info.defaults, ...check('The enrolment', enrollmentSchema, given) };
     return this.operations.change(`token ${nameOf(info)}`, async (change) => {
-      if (!(await this.store.use(change.sql, info.id))) return undefined;
-      return (
-        await this.enrollments.add(change, [newInstall(enrollment, this.options, change.now, 'The enrolment')])
-      )[0];
+      const earlier = await this.earlierAnswer(change.sql, key);
+      if (earlier || !(await this.store.use(change.sql, info.id))) return earlier?.enrolled;
+      const install = newInstall(enrollment, this.options, change.now, 'The enrolment');
+      return (await this.enrollments.add(change, [install], [key]))[0];
     });
+  }
+
+  /** For a key that is stored already. A retired one is refused. */
+  private async earlierAnswer(sql: Sql, key: string | undefined): Promise<{ enrolled?: Enrolled } | undefined> {
+    const stored = key && (await this.installs.findKey(sql, hashKey(key)));
+    if (!stored) return undefined;
+    return stored.isLive ? { enrolled: { id: stored.installId, key } } : {};
   }
 }
