@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { refuse } from '../common/fields.js';
 import { memoize } from '../common/memoize.js';
 import { errorMessage } from '../common/text.js';
-import type { Zone } from './zone.js';
+import { Zone } from './zone.js';
 
 const CRONER_OPTIONS = { utcOffset: 0, sloppyRanges: true, mode: '5-or-6-parts' } as const;
 const FIELD_NAMES: Record<string, string> = { day: 'day-of-month', dayOfWeek: 'day-of-week' };
@@ -15,8 +15,8 @@ export class CronExpression {
   private readonly pattern: Cron;
   /** Whether it names a rhythm (a `*`, range or step in its time fields), which goes on through a repeated hour. */
   private readonly rhythmic: boolean;
-  /** The last answer, which holds for any wall time from `after` up to `match`. */
-  private last = { after: Infinity, match: Infinity };
+  /** The last answer in each zone, which holds for any instant from `after` up to `match`. */
+  private readonly last = new Map<Zone, { after: number; match: number }>();
 
   private constructor(text: string) {
     // Croner reads a string with a colon as a date.
@@ -27,6 +27,14 @@ export class CronExpression {
 
   /** The first match strictly later than `after`, or `Infinity`. */
   next(after: number, zone: Zone): number {
+    const last = this.last.get(zone);
+    if (last && last.after <= after && after < last.match) return last.match;
+    const match = this.search(after, zone);
+    this.last.set(zone, { after, match });
+    return match;
+  }
+
+  private search(after: number, zone: Zone): number {
     let span = zone.spanAt(after);
     let wall = after + span.offset;
     for (;;) {
@@ -43,17 +51,14 @@ export class CronExpression {
     }
   }
 
-  nextWall(after: number): number {
-    if (after < this.last.after || after >= this.last.match) {
-      this.last = { after, match: this.pattern.nextRun(new Date(after))?.getTime() ?? Infinity };
-    }
-    return this.last.match;
+  private nextWall(after: number): number {
+    return this.pattern.nextRun(new Date(after))?.getTime() ?? Infinity;
   }
 }
 
 function faultOf(text: string): string | undefined {
   try {
-    return CronExpression.of(text).nextWall(Date.now()) === Infinity
+    return CronExpression.of(text).next(Date.now(), Zone.of('UTC')) === Infinity
       ? 'its day-of-month field never falls in its months, so it would never run'
       : undefined;
   } catch (error) {
@@ -64,11 +69,15 @@ function faultOf(text: string): string | undefined {
   }
 }
 
+const review = memoize(20_000, (input) => {
+  const text = input.trim().replaceAll(/\s+/g, ' ');
+  return { text, fault: faultOf(text) };
+});
+
 export const cronField = z
   .string()
   .max(500)
   .transform((input, context) => {
-    const text = input.trim().replaceAll(/\s+/g, ' ');
-    const fault = faultOf(text);
+    const { text, fault } = review(input);
     return fault ? refuse(context, `must be a cron expression (${fault})`) : text;
   });

@@ -1,5 +1,7 @@
 import { afterMicrotasks } from './timers.js';
 
+const SMALL_BATCH = 100;
+
 interface Entry<Item, Result> {
   item: Item;
   resolve: (result: Result) => void;
@@ -7,7 +9,7 @@ interface Entry<Item, Result> {
 }
 
 /**
- * Lets concurrent callers share one write. There is no delay to tune: a batch is whatever arrived in the same tick
+ * Lets concurrent callers share one write. A batch is whatever arrived in the same tick
  * or while the last one was being written, and each caller is answered only when its own batch has been.
  */
 export class Batcher<Item, Result> {
@@ -18,6 +20,8 @@ export class Batcher<Item, Result> {
   constructor(
     private readonly write: (items: Item[]) => Promise<readonly Result[]>,
     private readonly maxSize = 1000,
+    /** For callers who can wait: milliseconds to gather more after a small batch, so that a busy stream costs less. */
+    private readonly pause = 0,
   ) {}
 
   add(item: Item): Promise<Result> {
@@ -47,6 +51,8 @@ export class Batcher<Item, Result> {
     } catch (error) {
       for (const { reject } of batch) reject(error);
     }
-    this.flushSoon();
+    const worthWaiting = this.pause > 0 && this.waiting.length > 0 && this.waiting.length < SMALL_BATCH;
+    if (worthWaiting) setTimeout(() => void this.flush(), this.pause);
+    else this.flushSoon();
   }
 }

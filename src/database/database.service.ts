@@ -21,6 +21,12 @@ const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transacti
 /** In watch mode, the process being replaced may hold the embedded folder for a moment longer. */
 const FOLDER_WAIT = { tries: 20, pause: 100 };
 
+/**
+ * Hides the value of each `$1::type` from the planner. When it can see them, it plans a prepared statement again for
+ * each call, which takes several times as long as running it.
+ */
+const plannedOnce = memoize(1000, (text) => text.replaceAll(/\$\d+::(\w+(?:\[\])?)/g, '(SELECT $&)::$1'));
+
 /** The package's tables. It connects and migrates when first used. */
 @Injectable()
 export class Database implements Sql, OnModuleInit {
@@ -97,7 +103,8 @@ export class Database implements Sql, OnModuleInit {
 
   /** The statement as PostgreSQL takes it, with the name to prepare it under. */
   compile(statement: string | Statement, values: unknown[] = []) {
-    const source = typeof statement === 'string' ? statement : statement.text;
+    const source =
+      typeof statement === 'string' ? statement : statement.prepared ? plannedOnce(statement.text) : statement.text;
     if (this.clock.followsDatabase || !source.includes('$now')) return { ...this.expand(source), values };
     const parameter = `($${values.length + 1}::timestamptz)`;
     return {

@@ -29,6 +29,16 @@ export function fromEpochMs(ms: string): string {
 }
 
 /** Rows turned into one array for each field, as `unnest` takes them. */
-export function columns<Row>(rows: readonly Row[], ...fields: (keyof Row)[]): unknown[][] {
-  return fields.map((field) => rows.map((row) => row[field]));
+export function columns<Row>(rows: readonly Row[], ...fields: (keyof Row)[]): unknown[] {
+  return fields.map((field) => arrayParameter(rows.map((row) => row[field])));
+}
+
+/**
+ * An array as a parameter. A JSON array of primitives is a PostgreSQL array but for its brackets, unless it has an
+ * escape that only JSON knows; and it is written many times faster than `pg` writes one.
+ */
+export function arrayParameter(values: unknown[]): unknown {
+  if (values.some((value) => typeof value === 'object' && value !== null)) return values;
+  const json = JSON.stringify(values);
+  return /\\[^"\\]/.test(json) ? values : `{${json.slice(1, -1)}}`;
 }

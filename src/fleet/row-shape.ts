@@ -71,11 +71,3 @@ export class RowShape<Row> {
 export function jsonRows(query: string): string {
   return `(SELECT coalesce(json_agg(found), '[]') FROM (${query}) found)`;
 }
-
-/**
- * SQL for a parameter whose value the planner cannot see. When it can, it plans a prepared statement again for each
- * value, which here takes three times as long as running it.
- */
-export function opaque(parameter: string, type: string): string {
-  return `(SELECT ${parameter}::${type})::${type}`;
-}

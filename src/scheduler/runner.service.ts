@@ -19,7 +19,7 @@ import { OutageLog } from './outage-log.service.js';
 import { type Launch, Runs } from './runs/runs.service.js';
 import { SchedulerEvents } from './scheduler-events.service.js';
 import { Pass, type PassResult, type PassTrigger, RUNS_IN } from './triggers/pass.js';
-import { type Claim, isStored, type Line, lineKey } from './work.js';
+import { type Claim, isStored, type Line } from './work.js';
 
 /** The budget of a pass that traffic or `deferTaskNow` starts. */
 const BACKGROUND_BUDGET = 5 * SECOND;
@@ -183,17 +183,12 @@ export class Runner {
       const wants = pass.mayStart(this.settings.mode) ? this.slots.share(this.dueFor(pass, now)) : [];
       if (wants.length === 0) continue;
       const launch = this.launch(pass.trigger, pass.until);
-      const claims = await this.claimer.claimDue(pass.trigger, wants, pass.dueBy!);
-      for (const claim of claims) this.beginIn(pass, claim, launch);
+      const claimed = await this.claimer.claimDue(pass.trigger, wants, pass.dueBy!);
+      for (const claim of claimed.flat()) this.beginIn(pass, claim, launch);
 
-      const got = Map.groupBy(claims, ({ name, kind }) => lineKey(name, kind));
-      const countOf = ({ name, kind }: Line) => got.get(lineKey(name, kind))?.length ?? 0;
-      const drained = wants.filter((want) => countOf(want) < want.count || !isStored(want.kind));
-      if (drained.length > 0)
-        await this.board.recheck(
-          drained,
-          drained.filter((want) => countOf(want) === 0),
-        );
+      const drained = wants.filter(({ kind, count }, index) => claimed[index]!.length < count || !isStored(kind));
+      const empty = wants.filter((_, index) => claimed[index]!.length === 0);
+      if (drained.length > 0) await this.board.recheck(drained, empty);
       this.endFinishedPasses();
       return this.succeeded();
     }

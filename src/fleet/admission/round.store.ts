@@ -6,7 +6,7 @@ import { HEAD_ACTOR, insertAudit } from '../audit.store.js';
 import { INSTALL_PROGRESS } from '../members/install.js';
 import { ALERTS_CHANGED, changeAlerts } from '../monitoring/alert.store.js';
 import type { Release } from '../releases/release.js';
-import { ago, jsonRows, opaque, RowShape } from '../row-shape.js';
+import { ago, jsonRows, RowShape } from '../row-shape.js';
 import type { Ledger } from './ledger.js';
 import { ORDER, ORDER_PROGRESS } from './order.js';
 
@@ -41,7 +41,7 @@ const WON = 'EXISTS (SELECT FROM won)';
 /** `= ANY` keeps a plan that was made for a small table from scanning a large one. */
 const update = (table: string, shape: Pick<RowShape<object>, 'given' | 'assignments'>, rows: string, ids: string) => `
   UPDATE $schema.${table} stored SET ${shape.assignments} FROM ${shape.given(rows)}
-  WHERE stored.id = given.id AND stored.id = ANY (${opaque(ids, 'uuid[]')}) AND ${WON}`;
+  WHERE stored.id = given.id AND stored.id = ANY (${ids}::uuid[]) AND ${WON}`;
 
 const nudgesFor = (orders: string) => `
   SELECT orders.id AS "orderId", install_id AS "installId", kind, install.url, ARRAY(

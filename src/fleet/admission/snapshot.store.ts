@@ -6,7 +6,7 @@ import { FURTHEST_COUNTED } from '../check-in/pace.policy.js';
 import { FLEET_OPTIONS, type FleetSettings } from '../fleet.options.js';
 import { INSTALL } from '../members/install.js';
 import { RELEASE, type Release } from '../releases/release.js';
-import { jsonRows, NOW, opaque, wholeMs } from '../row-shape.js';
+import { jsonRows, NOW, wholeMs } from '../row-shape.js';
 import { Ledger, type Snapshot } from './ledger.js';
 import { countAhead, IN_LINE } from './line.store.js';
 import { ORDER } from './order.js';
@@ -28,13 +28,13 @@ const front = (urgent: boolean) => `(
   WHERE ${IN_LINE} AND urgent = ${urgent} AND ready_at <= $now ORDER BY ready_at, seq LIMIT (SELECT size FROM page)
 )`;
 
-const INSTALL_IDS = opaque('$1', 'uuid[]');
-const KEY_HASHES = opaque('$2', 'bytea[]');
-const ORDER_IDS = opaque('$3', 'uuid[]');
-const POLLER_IDS = opaque('$4', 'uuid[]');
-const HOLDERS = opaque('$5', 'boolean');
-const SPARE = opaque('$6', 'integer');
-const SERVER_CAP = opaque('$8', 'integer');
+const INSTALL_IDS = '$1::uuid[]';
+const KEY_HASHES = '$2::bytea[]';
+const ORDER_IDS = '$3::uuid[]';
+const POLLER_IDS = '$4::uuid[]';
+const HOLDERS = '$5::boolean';
+const SPARE = '$6::integer';
+const SERVER_CAP = '$8::integer';
 
 const READ = {
   prepared: true,

@@ -7,7 +7,7 @@ import { despiteDeadlock } from '../deadlock.js';
 import type { Install } from '../members/install.js';
 import type { Release } from '../releases/release.js';
 import { latestVersion } from '../releases/release.store.js';
-import { NOW, opaque, wholeMs } from '../row-shape.js';
+import { NOW, wholeMs } from '../row-shape.js';
 
 export interface Contact {
   keyHash: Buffer;
@@ -38,7 +38,7 @@ const RECORD = {
   text: `
     WITH callers AS MATERIALIZED (
       SELECT given.n, given.facts, key.id AS key_id, install.*, install.url_key <> given.url_key AS is_clone
-      FROM unnest(${opaque('$1', 'bytea[]')}, ${opaque('$2', 'text[]')}, ${opaque('$3', 'text[]')})
+      FROM unnest($1::bytea[], $2::text[], $3::text[])
         WITH ORDINALITY AS given (hash, url_key, facts, n),
       LATERAL (
         SELECT id, install_id FROM $schema.member_keys

@@ -10,6 +10,8 @@ import { type Claim, HOST, type Line, orNull } from '../work.js';
 /** Up to `count` due rows of a line. */
 export interface Want extends Line {
   count: number;
+  /** A row to look after, in place of the start of the line. */
+  after?: Pick<Claim, 'id' | 'dueAt'> | undefined;
 }
 
 /** What a queue job carries. The payload stays in the database. */
@@ -48,10 +50,11 @@ const CLAIM_DUE = {
     UPDATE $schema.scheduled_tasks SET ${TAKE}, next_run_at = ${DUE_AT}
     WHERE id = ANY (ARRAY(
       SELECT due.id
-      FROM unnest($5::text[], $6::text[], $7::int[]) AS want (name, kind, count),
+      FROM unnest($5::text[], $6::text[], $7::int[], $9::float8[], $10::bigint[]) AS want (name, kind, count, at, id),
       LATERAL (
         SELECT id FROM $schema.scheduled_tasks
         WHERE name = want.name AND kind = want.kind AND ${UNLEASED}
+          AND (next_run_at, id) > (${fromEpochMs('coalesce(want.at, -1)')}, coalesce(want.id, 0))
           AND next_run_at <= least($now, CASE WHEN want.kind <> 'once' THEN ${fromEpochMs('$8')} END)
         ORDER BY next_run_at, id
         LIMIT want.count
@@ -145,6 +148,11 @@ export class ClaimStore {
       HOST,
       ...columns(wants, 'name', 'kind', 'count'),
       orNull(dueBy),
+      ...columns(
+        wants.map(({ after }): Partial<Claim> => after ?? {}),
+        'dueAt',
+        'id',
+      ),
     ];
     return withToken(await this.database.query<Claim>(CLAIM_DUE, values), token);
   }

@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { Batcher } from '../../common/batcher.js';
 import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
 import { Database } from '../../database/database.service.js';
-import { columns, epochMs, fromEpochMs } from '../../database/sql.js';
+import { arrayParameter, columns, epochMs, fromEpochMs } from '../../database/sql.js';
 import type { RunOutcome } from '../../tasks/task-run.js';
 import type { Sequel } from '../runs/sequel.policy.js';
 import type { SchedulerOptions } from '../scheduler.options.js';
@@ -79,12 +79,14 @@ const RESCHEDULE = {
 };
 
 const BATCH_SIZE = 2000;
+/** A run's slot is free before its end is written, so this wait holds up no other run. */
+const PAUSE = 4;
 
 /** Writes the ends of runs, with their history, in batches. */
 @Injectable()
 export class CompletionStore {
-  private readonly removals = new Batcher((batch: Completion[]) => this.remove(batch), BATCH_SIZE);
-  private readonly reschedules = new Batcher((batch: Completion[]) => this.reschedule(batch), BATCH_SIZE);
+  private readonly removals = new Batcher((batch: Completion[]) => this.remove(batch), BATCH_SIZE, PAUSE);
+  private readonly reschedules = new Batcher((batch: Completion[]) => this.reschedule(batch), BATCH_SIZE, PAUSE);
 
   constructor(
     @Inject(LAZY_CRON_OPTIONS) private readonly options: SchedulerOptions,
@@ -107,7 +109,7 @@ export class CompletionStore {
     const sequels = sorted.map(({ sequel }) => sequel!);
     const changed = await this.database.query<{ id: number; nextRunAt: number | null }>(RESCHEDULE, [
       ...this.endings(sorted),
-      sequels.map(({ nextRunAt }) => orNull(nextRunAt)),
+      arrayParameter(sequels.map(({ nextRunAt }) => orNull(nextRunAt))),
       ...columns(sequels, 'retrying', 'attempts', 'crashes'),
       ...columns(sorted, 'keepLease'),
     ]);
@@ -118,8 +120,11 @@ export class CompletionStore {
   private endings(batch: Completion[]): unknown[] {
     return [
       this.options.history.successes,
-      batch.map(({ claim }) => claim.id),
-      batch.map(({ claim }) => claim.token),
+      ...columns(
+        batch.map(({ claim }) => claim),
+        'id',
+        'token',
+      ),
       ...columns(batch, 'outcome', 'finishedAt', 'message', 'output'),
     ];
   }

@@ -4,7 +4,7 @@ import { TaskExecutors } from '../../tasks/task-executor.js';
 import type { Task } from '../../tasks/task.js';
 import type { Upcoming } from '../due/due-board.service.js';
 import type { SchedulerOptions } from '../scheduler.options.js';
-import { type Lane, laneOf, type Line, lineKey } from '../work.js';
+import { type Kind, type Lane, laneOf, type Line } from '../work.js';
 import type { Want } from './claim.store.js';
 import { shareSlots } from './share.policy.js';
 
@@ -12,7 +12,7 @@ import { shareSlots } from './share.policy.js';
 @Injectable()
 export class Slots {
   private readonly free: Record<Lane, number>;
-  private readonly lines = new Map<string, { running: number; turn: number }>();
+  private readonly lines = new Map<string, Map<Kind, { running: number; turn: number }>>();
   private turns = 0;
 
   constructor(
@@ -55,6 +55,8 @@ export class Slots {
   }
 
   private of({ name, kind }: Line) {
-    return this.lines.getOrInsertComputed(lineKey(name, kind), () => ({ running: 0, turn: 0 }));
+    return this.lines
+      .getOrInsertComputed(name, () => new Map())
+      .getOrInsertComputed(kind, () => ({ running: 0, turn: 0 }));
   }
 }

@@ -3,10 +3,15 @@ import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
 import { Database } from '../../database/database.service.js';
 import { LazyCronRegistry } from '../../tasks/registry.service.js';
 import type { TaskRun } from '../../tasks/task-run.js';
+import { TaskStore } from '../declared/task.store.js';
+import { SchedulerEvents } from '../scheduler-events.service.js';
 import type { SchedulerOptions } from '../scheduler.options.js';
 import { RetentionStore } from './retention.store.js';
 
 export const HOUSEKEEPING = 'lazy-cron:housekeeping';
+
+/** A busy process does not wait for the hour, by when its history would have grown to millions of rows. */
+const RUNS_BETWEEN_TIDIES = 50_000;
 
 /** Deletes a bounded batch of what is no longer needed, and resolves with how many rows that was. */
 export type RetentionRule = () => Promise<number>;
@@ -21,7 +26,14 @@ export class Housekeeping {
     private readonly store: RetentionStore,
     private readonly database: Database,
     registry: LazyCronRegistry,
+    tasks: TaskStore,
+    events: SchedulerEvents,
   ) {
+    let runs = 0;
+    events.on('ended', () => {
+      // The next refresh finds it due. Failing that, the hour comes round.
+      if (++runs % RUNS_BETWEEN_TIDIES === 0) tasks.makeDue(HOUSEKEEPING).catch(() => {});
+    });
     this.rules = [() => store.trimHistory(history.maxAge, history.maxRuns)];
     registry.registerSystem(
       {

@@ -33,12 +33,16 @@ export class Performer {
   async perform(task: Task, claim: Claim, run: ActiveRun, zone: Zone): Promise<Performance> {
     let provider: object | undefined;
     let straggler: Promise<unknown> | undefined;
-    const timed = async <T>(work: T): Promise<Awaited<T>> => {
+    const { timeout } = task;
+    const timed = <T>(work: T | Promise<T>): T | Promise<T> => {
+      if (timeout === undefined) return work;
       const running = Promise.resolve(work);
-      if (task.timeout === undefined || (await settlesWithin(running, task.timeout))) return await running;
-      straggler = running;
-      run.abort('timed_out', `The run timed out after ${formatDuration(task.timeout)}.`);
-      throw run.abortReason!;
+      return settlesWithin(running, timeout).then((inTime) => {
+        if (inTime) return running;
+        straggler = running;
+        run.abort('timed_out', `The run timed out after ${formatDuration(timeout)}.`);
+        throw run.abortReason!;
+      });
     };
 
     try {
