@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { describeSchedule } from '../calendar/describe.js';
+import { type Duration, formatDuration } from '../common/duration.js';
 import type { TaskTrouble } from '../health/health.options.js';
 import { type TaskAssessment, TaskHealth } from '../health/task-health.service.js';
 import { type Definition, definitionOf, effectiveSchedule } from '../scheduler/declared/definition.js';
@@ -15,6 +16,11 @@ export interface TaskSummary {
   source: string | null;
   /** In words. */
   schedule: string;
+  /** The interval in force, if it has one. */
+  every: Duration | null;
+  intervalEditable: boolean;
+  /** One of the package's own. */
+  system: boolean;
   timeZone: string | null;
   enabled: boolean;
   /** What an operator has changed from what the code says. */
@@ -58,12 +64,16 @@ export class TaskOverview {
     const hold = task ? task.hold : undeclared;
     const isDue = next !== null && next <= task!.now;
     const idleState = task?.trouble?.problem ?? (isDue ? 'due' : 'waiting');
+    const every = everyOverride ?? definition?.schedule?.every;
 
     return {
       name,
       description: definition?.description ?? null,
       source: definition?.source ?? null,
       schedule: definition ? describeSchedule(effectiveSchedule(definition, everyOverride), definition) : 'Unknown',
+      every: every === undefined ? null : formatDuration(every),
+      intervalEditable: Boolean(definition?.schedule && !definition.everyProcess),
+      system: definition?.system ?? false,
       timeZone: definition?.timeZone ?? null,
       enabled: task?.enabledOverride ?? definition?.enabled ?? true,
       edited: { enabled: typeof task?.enabledOverride === 'boolean', interval: everyOverride !== null },

@@ -31,7 +31,7 @@ export function insertAudit(actor: string, notes: string): string {
     SELECT $now, ${actor}, given.* FROM ${NOTE.given(notes)}`;
 }
 
-const querySchema = z.strictObject({
+export const querySchema = z.strictObject({
   installId: z.guid().optional(),
   actor: label(200).optional(),
   action: label(200).optional(),

@@ -17,7 +17,10 @@ export async function post(url, key, body) {
 export async function startHead({ fleet: given = {}, real = false, probes = false, options = {}, ...setup }: any = {}) {
   const notices: any[] = [];
   const alerts = { hook: (message) => void notices.push(...message.notices) };
-  const imports = [FleetModule.forRoot({ allowAddresses: ['127.0.0.0/8'], alerts, ...given })];
+  const imports = [
+    FleetModule.forRoot({ allowAddresses: ['127.0.0.0/8'], alerts, ...given }),
+    ...(setup.imports ?? []),
+  ];
   const tasks = { 'fleet:probe': { enabled: probes }, ...options.tasks };
   const start: any = real ? startApp : startManualApp;
   const started = await start({ ...setup, imports, options: { ...options, tasks } });

@@ -22,7 +22,7 @@ import { Roster } from './roster.service.js';
 /** An install whose slot was freed by hand does not take it straight back. */
 const REST_AFTER_FREEING = 15 * MINUTE;
 
-const rotationSchema = z.strictObject({
+export const rotationSchema = z.strictObject({
   /** How long the old key keeps working. `'0s'` ends it at once. */
   overlap: duration({ min: 0 }).prefault('7d'),
 });

@@ -51,7 +51,7 @@ const TAKE_UNSENT = `
   )
   SELECT * FROM taken ORDER BY id`;
 
-const querySchema = z.strictObject({
+export const querySchema = z.strictObject({
   /** Default: open and cleared alike. */
   open: z.boolean().optional(),
   kind: z.enum(ALERT_KINDS).optional(),

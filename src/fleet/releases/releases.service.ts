@@ -42,7 +42,7 @@ export type ReleaseInput = z.input<typeof releaseSchema>;
 /** A version, or with several products `{ version, product }`. */
 export type ReleaseRef = string | { version: string; product?: string | undefined };
 
-const refSchema = z.object({ version: versionField, product: productField.default(DEFAULT_PRODUCT) });
+export const refSchema = z.object({ version: versionField, product: productField.default(DEFAULT_PRODUCT) });
 
 export function findRelease(catalog: readonly Release[], ref: ReleaseRef): Release {
   const wanted = check('The release', refSchema, typeof ref === 'string' ? { version: ref } : ref);

@@ -30,7 +30,7 @@ export interface Rung extends Pick<
   log: string | null;
 }
 
-const querySchema = z.strictObject({
+export const querySchema = z.strictObject({
   installId: z.guid().optional(),
   /** The `id` of a release. */
   releaseId: z.int32().optional(),

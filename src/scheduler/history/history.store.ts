@@ -25,7 +25,7 @@ export interface RunRecord {
   output: string | null;
 }
 
-const querySchema = z.strictObject({
+export const querySchema = z.strictObject({
   /** Default: every task. */
   name: taskNameField.optional(),
   outcome: z.enum(RUN_OUTCOMES).optional(),

@@ -21,6 +21,7 @@ import type { SchedulerOptions } from '../scheduler.options.js';
 import { type Claim, orNull, scheduleOf } from '../work.js';
 import { Performer } from './performer.service.js';
 import { RunHooks } from './run-hooks.service.js';
+import { inRunSpan } from './run-span.js';
 import { sequelOf } from './sequel.policy.js';
 
 /** After the abort, how long shutdown gives handlers to notice it. */
@@ -91,11 +92,8 @@ export class Runs {
     const lease = this.leases.hold(claim, run, launch.claimedAt);
     const zone = Zone.of(scheduleOf(claim)?.timeZone ?? task.timeZone ?? this.settings.timeZone);
 
-    const { outcome, error, message, postponeUntil, provider, straggler } = await this.performer.perform(
-      task,
-      claim,
-      run,
-      zone,
+    const { outcome, error, message, postponeUntil, provider, straggler } = await inRunSpan(claim, trigger, () =>
+      this.performer.perform(task, claim, run, zone),
     );
     launch.onFreed(task, claim);
     const finishedAt = this.clock.nowAfter(startedAt, launch.claimedAt);

@@ -40,8 +40,8 @@ interface Row {
   position: string;
 }
 
-const schedulesQuery = z.strictObject({ after: keyField.optional(), limit: limitField });
-const dispatchesQuery = z.strictObject({
+export const schedulesQuery = z.strictObject({ after: keyField.optional(), limit: limitField });
+export const dispatchesQuery = z.strictObject({
   /** `pending` (the default) is what waits or runs, soonest first. `failed` is what has used its attempts. */
   status: z.enum(['pending', 'failed']).default('pending'),
   after: z
