@@ -53,7 +53,8 @@ export class Timeline {
       ])
     ).map((counts) => Map.groupBy(counts, ({ name }) => name));
 
-    const rows = tasks.map(({ name, every, nextRunAt, state }): TimelineRow => {
+    const ownFirst = tasks.toSorted((a, b) => Number(a.system) - Number(b.system));
+    const rows = ownFirst.map(({ name, every, nextRunAt, state }): TimelineRow => {
       const past = ran!.get(name) ?? [];
       const cutShort = past.reduce((sum, { runs }) => sum + runs, 0) === limit;
       const definition = assessed.find((task) => task.name === name)?.definition;

@@ -50,7 +50,7 @@ export class Renderer {
       query,
       ask: (name, input) => this.admin.perform(caller, name, input ?? {}),
       inputFor: (name) => {
-        const known = [...query].filter(([field, text]) => text !== '' && fieldOf(OPERATIONS[name], field));
+        const known = [...query].filter(([field, text]) => text.trim() !== '' && fieldOf(OPERATIONS[name], field));
         return fromText(OPERATIONS[name], known) as never;
       },
     };

@@ -82,7 +82,15 @@ export async function openBrowser() {
         await (isList ? control.selectOption(value) : control.fill(value));
       }
       if (fields) await dialog.getByRole('button').last().click();
-      await page.getByText(then).filter({ visible: true }).first().waitFor();
+      await page
+        .getByText(then)
+        .filter({ visible: true })
+        .first()
+        .waitFor()
+        .catch(async (cause) => {
+          const said = await page.locator('#notice, .problem').allTextContents();
+          throw new Error(`After "${name}", the page says: ${said.join('')}`, { cause });
+        });
       await page.waitForLoadState();
     },
     async violations() {

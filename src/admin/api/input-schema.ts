@@ -1,14 +1,29 @@
 import { z } from 'zod';
 import { InvalidInputError } from '../../common/errors.js';
+import { hoursField, windowField } from '../../fleet/time-window.js';
 import type { Operation } from './operation.js';
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 const schemas = new WeakMap<Operation, JsonSchema>();
 
+/** Zod describes these by what their text is turned into. */
+const ALSO_TEXT = new Set<unknown>([hoursField, windowField]);
+
+function allowText({ zodSchema, jsonSchema }: { zodSchema: unknown; jsonSchema: JsonSchema }): void {
+  if (!ALSO_TEXT.has(zodSchema)) return;
+  const parsed = { ...jsonSchema };
+  for (const key of Object.keys(parsed)) delete jsonSchema[key];
+  jsonSchema.anyOf = [{ type: 'string' }, parsed];
+}
+
 export function inputSchema(operation: Operation): JsonSchema {
   if (!schemas.has(operation)) {
-    const { $schema: _, ...schema } = z.toJSONSchema(operation.input, { io: 'input', unrepresentable: 'any' });
+    const { $schema: _, ...schema } = z.toJSONSchema(operation.input, {
+      io: 'input',
+      unrepresentable: 'any',
+      override: allowText,
+    });
     schemas.set(operation, schema);
   }
   return schemas.get(operation)!;
@@ -65,7 +80,8 @@ export function fromText(
 /** Text that is not of the field's type stays text, for the operation to refuse by name. */
 function valueOf({ types }: Field, text: string): unknown {
   const word = text.trim();
-  if (types.includes('array')) return text.split('\n').flatMap((line) => line.trim() || []);
+  if (types.includes('array') && !types.includes('string'))
+    return text.split('\n').flatMap((line) => line.trim() || []);
   if (word === '') return types.includes('null') ? null : undefined;
   if (types.includes('boolean') && /^(true|false)$/.test(word)) return word === 'true';
   return types.includes('integer') && /^-?\d+$/.test(word) ? Number(word) : text;

@@ -17,7 +17,11 @@ const upload = z.strictObject({ file: z.instanceof(Uint8Array) });
 
 const selectionShape = {
   ids: z.array(z.guid()).min(1).max(MOST_AT_ONCE).optional(),
-  filter: filterSchema.optional().describe('In place of `ids`: every install that matches. `{}` is the whole fleet.'),
+  filter: filterSchema
+    // A script whose variable is unset must not select the whole fleet.
+    .refine(({ search }) => search !== '', { error: 'search must not be empty' })
+    .optional()
+    .describe('In place of `ids`: every install that matches. `{}` is the whole fleet.'),
 };
 type Selection = z.input<z.ZodObject<typeof selectionShape>>;
 

@@ -6,7 +6,7 @@ export const COMPONENT_STYLES = /* css */ `
 .stat { padding: 12px 16px; }
 .stat > span, dt { color: var(--muted); }
 .stat strong { display: block; font-size: 1.55rem; font-weight: 650; letter-spacing: -.02em; }
-.facts { display: grid; grid-template-columns: repeat(auto-fill, minmax(140px, 1fr)); gap: 14px 24px; }
+.facts { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(45%, 170px), 1fr)); gap: 14px 24px; }
 dt { font-size: .87rem; }
 .badge { display: inline-block; padding: 1px 9px; border-radius: 99px; font-size: .86rem; font-weight: 550; white-space: nowrap; }
 .badge, .banner { color: var(--ink); background: color-mix(in srgb, var(--fill) 14%, var(--card)); }
@@ -17,6 +17,7 @@ dt { font-size: .87rem; }
 .empty { padding: 36px 16px; text-align: center; color: var(--muted); overflow-wrap: anywhere; }
 .empty strong { font-weight: 550; color: var(--text); }
 .plain, .gates, .legend { margin: 0; padding: 0; list-style: none; }
+.plain li { margin-bottom: 4px; padding: 3px 8px; background: var(--sunken); border-radius: 6px; word-break: break-all; }
 .gates li { display: flex; gap: 8px; padding-block: 2px; }
 .gates li.good { color: var(--muted); }
 .gates [role=img] { flex: 0 0 14px; color: var(--ink); font-weight: 700; }
@@ -46,6 +47,7 @@ td > div > .row > button, td .row > * > button { padding: 3px 9px; font-size: .9
 .selection { gap: 8px 18px; min-height: 52px; background: var(--sunken); }
 .selection > label { display: flex; align-items: center; gap: 8px; }
 .selection > .row { margin-left: auto; }
+.card:not(:has([type=checkbox]:checked)) .selection > .row { display: none; }
 .pager { border-top: 1px solid var(--line); }
 .pager span { margin-right: auto; }
 .tabs { display: flex; padding: 3px; border: 1px solid var(--line); border-radius: 9px; background: var(--sunken); }
@@ -68,7 +70,7 @@ button.switch { display: block; width: 40px; height: 24px; padding: 3px; border:
 button.switch[aria-checked=true] { background: var(--solid); }
 .switch::before { content: ''; display: block; width: 18px; height: 18px; border-radius: 50%; background: #fff; transition: translate .12s; }
 .switch[aria-checked=true]::before { translate: 16px; }
-form[method] { display: grid; grid-template-columns: minmax(0, 1fr); align-content: start; gap: 14px; }
+form[method] { display: grid; align-content: start; gap: 14px; }
 form[method] > button { justify-self: start; }
 .fields { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 250px), 1fr)); gap: 12px 16px; }
 .field { display: grid; grid-template-columns: minmax(0, 1fr); align-content: start; gap: 4px; }
@@ -105,6 +107,11 @@ td:has(.meter) { width: 40%; }
 .lanes [role=img] { width: 100%; height: 28px; }
 .lanes line { stroke: var(--line); }
 .lanes line.now { stroke: var(--solid); stroke-width: 2; }
+
+@media (min-width: 1300px) {
+  th[data-label=Task] { width: 19%; }
+  th[data-label=Task] + th, th[data-label=Task] + th + th { width: 17%; }
+}
 
 @media (max-width: 640px) {
   .stats { gap: 10px; }

@@ -68,7 +68,6 @@ const CLICKS = {
     const selected = $('[data-selected]', dialog);
     if (selected) {
       const { count } = selection();
-      if (count === 0) return notify('Select some installs first.', true);
       selected.textContent = 'This applies to ' + count.toLocaleString('en-US') + (count === 1 ? ' install.' : ' installs.');
     }
     $('form', dialog).reset();

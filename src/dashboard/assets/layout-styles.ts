@@ -36,13 +36,15 @@ time, .nowrap { white-space: nowrap; }
 .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 380px), 1fr)); gap: 16px; }
 
 #shell { display: grid; grid-template-columns: 216px minmax(0, 1fr); min-height: 100vh; }
+#shell::before { content: ''; }
+#shell::before, .sidebar { grid-area: 1 / 1; background: var(--card); border-right: 1px solid var(--line); }
 main { width: 100%; max-width: 1440px; margin-inline: auto; padding: 24px 28px 56px; }
 main:focus-visible { outline: none; }
 .page { display: flex; flex-wrap: wrap; align-items: center; justify-content: space-between; gap: 12px; }
 .page > div > p { margin-top: 2px; color: var(--muted); overflow-wrap: anywhere; }
 .crumb::before { content: '‹ '; }
 .brand { display: flex; align-items: center; gap: 10px; font-size: 1.1rem; font-weight: 650; letter-spacing: -.01em; }
-.sidebar { position: sticky; top: 0; height: 100vh; overflow-y: auto; display: flex; flex-direction: column; gap: 20px; padding: 22px 12px 16px; background: var(--card); border-right: 1px solid var(--line); }
+.sidebar { position: sticky; top: 0; height: 100vh; overflow-y: auto; display: flex; flex-direction: column; gap: 20px; padding: 22px 12px 16px; }
 .sidebar .brand, .status { padding-inline: 10px; }
 nav { display: grid; gap: 16px; }
 nav span { display: block; padding: 0 10px 4px; font-size: .78rem; font-weight: 600; letter-spacing: .05em; text-transform: uppercase; color: var(--muted); }

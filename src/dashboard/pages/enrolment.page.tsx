@@ -61,7 +61,7 @@ export const enrolmentPage: Page = {
             <Table
               label="Installs with no key"
               rows={unlicensed.slice(0, 200)}
-              empty={<Empty title="None has" />}
+              empty={<Empty title="No install has checked in without a key" />}
               columns={{
                 URL: ({ url }) => url,
                 Version: ({ version }) => version,

@@ -182,7 +182,7 @@ function Probes({ probes }: { probes: Probe[] }) {
         </>
       }
     >
-      <Bars bars={bars} slots={SHOWN_PROBES} label={summary} />
+      <Bars bars={bars} slots={Math.max(SHOWN_PROBES / 2, bars.length)} label={summary} />
       <Note>
         Last probed <Time at={last.at} />: {last.error ?? `answered ${last.status} in ${elapsed(last.latencyMs)}`}
       </Note>

@@ -124,7 +124,11 @@ function Chart({ title, runs, field }: { title: string; runs: RunRecord[]; field
   }));
   return (
     <Card title={title} aside={<span class="muted">{summary}</span>}>
-      <Bars bars={bars} slots={PAGE_SIZE} label={`${title} of the runs below, oldest first: ${summary}`} />
+      <Bars
+        bars={bars}
+        slots={Math.max(20, bars.length)}
+        label={`${title} of the runs below, oldest first: ${summary}`}
+      />
     </Card>
   );
 }

@@ -153,7 +153,9 @@ export function Table<Row>({ label, rows, columns, headings, keyOf, empty }: Tab
         <thead>
           <tr>
             {entries.map(([name]) => (
-              <th scope="col">{headings?.[name] ?? shown(name) ?? <span class="unseen">{name.slice(1)}</span>}</th>
+              <th scope="col" data-label={shown(name)}>
+                {headings?.[name] ?? shown(name) ?? <span class="unseen">{name.slice(1)}</span>}
+              </th>
             ))}
           </tr>
         </thead>
