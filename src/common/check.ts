@@ -4,6 +4,8 @@ import { InvalidInputError } from './errors.js';
 import { suggestion } from './text.js';
 
 const SECRET_FIELD = /(key|secret|token|pass|password|url|webhook|smtp|connection)$|^ping|\.env\./i;
+/** A URL, or a key or token of ours, in whichever field. */
+const SECRET_TEXT = /:\/\/|\blc[a-z]_/;
 const MOST_PROBLEMS = 5;
 
 /**
@@ -61,9 +63,15 @@ function describe(issue: z.core.$ZodIssue): string {
   const field = issue.path.map(String).join('.');
   if (issue.code === 'unrecognized_keys') return field ? `${field} has an ${issue.message}` : issue.message;
   const { input } = issue;
-  const hidden = input === undefined || (typeof input === 'string' && SECRET_FIELD.test(field));
+  const hidden = input === undefined || (typeof input === 'string' && mayBeSecret(input, field, issue));
   // An object may hold a secret at any depth.
   const isContainer = typeof input === 'object' && input !== null && !(input instanceof Date);
   const got = hidden || isContainer ? '' : `, got ${inspect(input, { maxStringLength: 80 })}`;
   return `${field} ${issue.message}${got}`.trimStart();
+}
+
+/** Text in the place of an object is usually what belonged inside it, as in `tick: secret` or `database: url`. */
+function mayBeSecret(text: string, field: string, issue: z.core.$ZodIssue): boolean {
+  const replacesObject = issue.code === 'invalid_type' && issue.expected === 'object';
+  return replacesObject || SECRET_FIELD.test(field) || SECRET_TEXT.test(text);
 }
