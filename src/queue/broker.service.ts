@@ -59,25 +59,30 @@ export class Broker implements OnModuleInit {
   }
 
   async add(runs: QueuedRun[]): Promise<void> {
-    const added = [...Map.groupBy(runs, ({ job }) => queueOf(job))].map(([name, group]) =>
+    const addTo = ([name, group]: [string, QueuedRun[]]) =>
       this.queue(name).addBulk(
         group.map((data) => ({ name: data.name, data, opts: { ...JOB_OPTIONS, jobId: idOf(data.job) } })),
-      ),
-    );
-    await this.promptly(Promise.all(added));
+      );
+    await this.promptly(() => Promise.all([...Map.groupBy(runs, ({ job }) => queueOf(job))].map(addTo)));
   }
 
   async isWaiting(job: string): Promise<boolean> {
-    return WAITING_STATES.includes(await this.promptly(this.queue(queueOf(job)).getJobState(idOf(job))));
+    return WAITING_STATES.includes(await this.promptly(() => this.queue(queueOf(job)).getJobState(idOf(job))));
   }
 
   async ping(queue: string): Promise<void> {
-    await this.promptly(this.queue(queue).getWaitingCount());
+    await this.promptly(() => this.queue(queue).getWaitingCount());
   }
 
   consume(queue: string, process: (run: QueuedRun) => Promise<void>): Worker<QueuedRun> {
     const { connection, prefix, backendFactory } = this.config;
     const options = { connection, prefix, concurrency: this.options.concurrency };
+    // BullMQ refuses it too, but only after opening a connection that nothing can close.
+    if (limitsRetries(connection)) {
+      const error = new InvalidInputError("for a worker, the ioredis client's maxRetriesPerRequest must be null.");
+      this.report(error);
+      throw error;
+    }
     const worker = new this.bull.Worker<QueuedRun>(
       queue,
       ({ data }) => process(data),
@@ -105,8 +110,9 @@ export class Broker implements OnModuleInit {
     });
   }
 
-  private async promptly<T>(call: Promise<T>): Promise<T> {
+  private async promptly<T>(start: () => Promise<T>): Promise<T> {
     try {
+      const call = start();
       if (await settlesWithin(call, PATIENCE)) return await call;
       throw new UnavailableError('no answer');
     } catch (error) {
@@ -124,3 +130,10 @@ export class Broker implements OnModuleInit {
 
 const queueOf = (job: string) => job.slice(0, job.indexOf('/'));
 const idOf = (job: string) => job.slice(job.indexOf('/') + 1);
+
+/** Whether it is a ready-made ioredis client, or cluster, that gives up on a command. */
+function limitsRetries(connection: object): boolean {
+  type Retries = { maxRetriesPerRequest?: number | null };
+  const { options } = connection as { options?: Retries & { redisOptions?: Retries } };
+  return Boolean((options?.redisOptions ?? options)?.maxRetriesPerRequest);
+}

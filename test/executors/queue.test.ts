@@ -48,6 +48,18 @@ describe.skipIf(noServer || lacks('redis-server'))('queue offload', () => {
     expect((await finish('picky', 'yes')).trigger).toBe('timer');
   });
 
+  test.each([
+    [{}, 'maxRetriesPerRequest must be null'],
+    [{ maxRetriesPerRequest: null, keyPrefix: 'app:' }, 'does not support ioredis prefixes'],
+  ])('a worker says why BullMQ refuses a client with the options %j', async (options, reason) => {
+    const redis = await startRedis();
+    onTestFinished(redis.remove);
+    const connection = new Redis(redis.url, options);
+    onTestFinished(() => connection.disconnect());
+    const { logs } = await startJobs({}, [LazyCronQueueModule.forRoot({ connection, worker: true })]);
+    await expect.poll(() => logs.join('\n')).toContain(reason);
+  });
+
   test("it is off by default, and takes its connection from the app's BullModule", async () => {
     const redis = await startRedis();
     onTestFinished(redis.remove);
