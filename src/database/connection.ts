@@ -31,7 +31,8 @@ const PARSERS: Partial<Record<number, (text: string) => unknown>> = {
  */
 const TUNE_OWN_SESSION = `
   SELECT set_config('enable_seqscan', 'off', false), set_config('enable_mergejoin', 'off', false),
-         set_config('jit', 'off', false)
+         set_config('jit', 'off', false), set_config('DateStyle', 'ISO', false),
+         set_config('default_transaction_isolation', 'read committed', false)
   WHERE $2 OR pg_backend_pid() = $1`;
 
 /** The package's own TypeORM DataSource, and the pool beneath it. */

@@ -30,6 +30,7 @@ export class Migrator {
   /** Runs what is pending, and returns its names. */
   async migrate(): Promise<string[]> {
     if ((await this.pending()).length === 0) return [];
+    await this.requireUnicode();
     return this.dataSource.transaction('READ COMMITTED', async ({ queryRunner }) => {
       await queryRunner!.query(this.preamble());
       const executed = await new MigrationExecutor(this.dataSource, queryRunner).executePendingMigrations();
@@ -41,11 +42,24 @@ export class Migrator {
   async script(): Promise<string> {
     const pending = await this.pending();
     if (pending.length === 0) return '';
+    await this.requireUnicode();
     const steps = MIGRATIONS.filter(({ name }) => pending.includes(name)).map(
       (Migration) => `${new Migration().sql}
 INSERT INTO ${MIGRATIONS_TABLE} (timestamp, name) VALUES (${Number(Migration.name.slice(-13))}, '${Migration.name}');`,
     );
     return ['BEGIN;', this.preamble(), ...steps, 'COMMIT;\n'].join('\n');
+  }
+
+  /** In any other encoding, one run's output or one member's facts could fail the statement that others share. */
+  private async requireUnicode(): Promise<void> {
+    const [{ encoding }] = await this.dataSource.query<[{ encoding: string }]>(
+      'SELECT getdatabaseencoding() AS encoding',
+    );
+    if (encoding === 'UTF8' || encoding === 'SQL_ASCII') return;
+    throw new UnavailableError(
+      `The database's encoding is ${encoding}, which cannot hold all text. Give LazyCronModule one that was created ` +
+        "with ENCODING 'UTF8'.",
+    );
   }
 
   private async applied(): Promise<string[]> {

@@ -6,7 +6,7 @@ import { DataSource } from 'typeorm';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { Database } from '../../src/database/database.service.js';
 import { startApp } from '../support/app.js';
-import { freshStorage, noServer, queryServer, serverUrl, tempFolder } from '../support/database.js';
+import { freshDatabase, freshStorage, noServer, queryServer, serverUrl, tempFolder } from '../support/database.js';
 import { fixture, startProcess } from '../support/process.js';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -93,6 +93,23 @@ describe.skipIf(noServer)('on a server', () => {
     } finally {
       for (const [oid, parser] of originals) pg.types.setTypeParser(oid, parser);
     }
+  });
+
+  test("the server's date style and isolation level do not reach our queries", async () => {
+    const url = new URL(serverUrl);
+    url.searchParams.set('options', '-c DateStyle=SQL,DMY -c default_transaction_isolation=serializable');
+    const options = { ...freshStorage(), database: { url: url.href } };
+    const { cron } = await startApp({ options, tasks: [[{ name: 'job' }]] });
+    const at = new Date('2099-02-01T00:00Z');
+
+    await Promise.all(Array.from({ length: 50 }, () => cron.dispatch('job', null, { at, key: 'one' })));
+
+    expect((await cron.listDispatches('job')).items).toMatchObject([{ nextRunAt: at }]);
+  });
+
+  test('a database whose encoding cannot hold all text is refused', async () => {
+    const url = await freshDatabase(`TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'`);
+    await expect(startApp({ options: { database: { url } } })).rejects.toThrow("The database's encoding is LATIN1");
   });
 
   test('a server that refuses the connection fails boot with the cause', async () => {

@@ -31,6 +31,15 @@ export function freshStorage() {
   return { schema, database: { url: serverUrl } };
 }
 
+/** The URL of a whole database that only this test uses. */
+export async function freshDatabase(settings = '') {
+  const [url, name] = [new URL(serverUrl), `test_${randomBytes(6).toString('hex')}`];
+  await queryServer(`CREATE DATABASE ${name} ${settings}`);
+  onTestFinished(async () => void (await queryServer(`DROP DATABASE ${name} WITH (FORCE)`)));
+  url.pathname = name;
+  return url.href;
+}
+
 export async function queryServer(text, values?, url = serverUrl) {
   const client = new pg.Client(url);
   await client.connect();
