@@ -11,7 +11,7 @@ import { KnownTasks } from '../declared/known-tasks.service.js';
 import { Runner } from '../runner.service.js';
 import { CallerTransaction } from './caller-transaction.service.js';
 import { type Dispatched, type OneOff, OneOffStore } from './one-off.store.js';
-import { payloadText } from './payload.js';
+import { payloadText, payloadTexts } from './payload.js';
 import { idField, itemsField, keyField } from './stored.fields.js';
 
 const timingShape = {
@@ -65,7 +65,7 @@ export class Dispatcher {
   async dispatch(name: string, payload: unknown, options?: DispatchOptions): Promise<Dispatched> {
     const subject = `dispatch("${name}")`;
     const checked = options === undefined ? {} : check(subject, optionsSchema, options);
-    const row = toRow(subject, name, payload, checked);
+    const row = toRow(name, payloadText(subject, payload), checked);
     if (!this.known.has(name)) await this.known.require(name);
     if (checked.manager) return (await this.addInCallers(checked.manager, [row]))[0]!;
     const dispatched = await this.store.add(row);
@@ -76,9 +76,10 @@ export class Dispatcher {
   async dispatchMany(name: string, items: DispatchItem[], options: DispatchManyOptions = {}): Promise<Dispatched[]> {
     const subject = `dispatchMany("${name}")`;
     const { manager } = check(subject, manyOptionsSchema, options);
+    const textOf = payloadTexts();
     const rows = check(`${subject}: the list`, itemsField, items).map((input, index) => {
       const item = check(`${subject}, item ${index}`, itemSchema, input);
-      return toRow(`${subject}, item ${index}`, name, item.payload, item);
+      return toRow(name, textOf(`${subject}, item ${index}`, item.payload), item);
     });
     await this.known.require(name);
     if (rows.length === 0) return [];
@@ -121,7 +122,7 @@ export class Dispatcher {
   }
 }
 
-function toRow(subject: string, name: string, payload: unknown, timing: z.output<typeof itemSchema>): OneOff {
+function toRow(name: string, payload: string | null, timing: z.output<typeof itemSchema>): OneOff {
   const { at, delay = 0, key = null } = timing;
-  return { name, key, payload: payloadText(subject, payload), at: at?.getTime() ?? null, delay };
+  return { name, key, payload, at: at?.getTime() ?? null, delay };
 }

@@ -2,6 +2,8 @@ import { InvalidInputError } from '../../common/errors.js';
 
 const MAX_PAYLOAD_BYTES = 256 * 1024;
 const MAX_DEPTH = 100;
+/** Escaping can double it, and a statement's parameter must fit in one string, of at most 512 million characters. */
+const MAX_TOTAL_BYTES = 100 * 1024 * 1024;
 
 /** A payload as JSON. Refuses any value that the handler would not get back as it was given. */
 export function payloadText(subject: string, payload: unknown): string | null {
@@ -31,6 +33,18 @@ export function payloadText(subject: string, payload: unknown): string | null {
   const text = JSON.stringify(payload);
   if (Buffer.byteLength(text) > MAX_PAYLOAD_BYTES) throw tooLarge();
   return text;
+}
+
+/** `payloadText` for the items of one call, which share a statement. */
+export function payloadTexts(): typeof payloadText {
+  let total = 0;
+  return (subject, payload) => {
+    const text = payloadText(subject, payload);
+    if (text === null || (total += Buffer.byteLength(text)) <= MAX_TOTAL_BYTES) return text;
+    throw new InvalidInputError(
+      `${subject}: the payloads of one call must be at most 100 MB together. Split the list.`,
+    );
+  };
 }
 
 function notJson(value: unknown): string | undefined {

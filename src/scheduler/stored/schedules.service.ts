@@ -14,7 +14,7 @@ import { withSchedule } from '../declared/revision.policy.js';
 import { Runner } from '../runner.service.js';
 import { jittered } from '../runs/sequel.policy.js';
 import { orNull } from '../work.js';
-import { payloadText } from './payload.js';
+import { payloadTexts } from './payload.js';
 import { itemsField, keyField } from './stored.fields.js';
 
 const itemSchema = z
@@ -45,6 +45,7 @@ export class Schedules {
     const siteZone = this.settings.timeZone;
     const now = this.clock.now();
     const rows = new Map<string, Recurring>();
+    const payloadText = payloadTexts();
     let earliest = Infinity;
 
     for (const [index, input] of check(`${subjectOf()}: the list`, itemsField, items).entries()) {
