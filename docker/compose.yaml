@@ -15,6 +15,8 @@ x-head-environment: &head-environment
   QUEUE_URL: redis://redis:6379
   ALLOW_ADDRESSES: 172.29.10.0/24
   DATA_FOLDER: /data
+  # Unless it is set, the heads serve no dashboard.
+  DASHBOARD_PASSWORD: ${DASHBOARD_PASSWORD:-}
 
 x-backend: &backend
   <<: *app

@@ -85,5 +85,7 @@ CREATE TABLE task_runs (
   output        text,
   PRIMARY KEY (name, id)
 );
+-- Finds rare outcomes in a long history. A success does not write to it.
+CREATE INDEX task_runs_unusual ON task_runs (outcome, name, id) WHERE outcome <> 'succeeded';
 `;
 }

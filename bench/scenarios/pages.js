@@ -49,13 +49,20 @@ const INSTALL_QUERIES = [
 /** By the label of the figure, which is that of the slowest. */
 const pathsFor = (id) => ({
   Tasks: ['tasks', 'api/tasks'],
-  'One task': ['task?name=task0', 'task?name=task0&outcome=crashed', 'api/dispatches?name=task0', 'api/schedules?name=task0'],
+  'One task': [
+    'task?name=task0',
+    'task?name=task0&outcome=crashed',
+    'api/dispatches?name=task0',
+    'api/schedules?name=task0',
+  ],
   Runs: ['api/runs', 'api/runs?outcome=failed', 'api/runs?outcome=crashed'],
   Timeline: ['timeline', 'api/timeline'],
   Settings: ['settings', 'api/settings'],
   'Fleet overview': ['fleet', 'api/fleet/overview'],
   Installs: INSTALL_QUERIES.flatMap((query) => [`installs?${query}`, `api/fleet/installs?${query}`]),
-  'One install': ['install', 'api/fleet/install/timeline', 'api/fleet/install/probes'].map((path) => `${path}?id=${id}`),
+  'One install': ['install', 'api/fleet/install/timeline', 'api/fleet/install/probes'].map(
+    (path) => `${path}?id=${id}`,
+  ),
   Rollout: ['rollout', 'api/fleet/releases', 'api/fleet/orders', 'api/fleet/orders?kind=backup'],
   Backups: ['backups', 'api/fleet/backup-slots'],
   Alerts: ['alerts', 'alerts?open=false', 'api/fleet/alerts', 'api/fleet/alerts?kind=backup.failed'],
@@ -85,9 +92,12 @@ export const PAGE_SCENARIOS = {
       await sql(servers, 'CHECKPOINT');
 
       async function load(path) {
-        const response = await fetch(`${head.origin}/lazy-cron/${path}`, { headers: { authorization: `Bearer ${TOKEN}` } });
+        const response = await fetch(`${head.origin}/lazy-cron/${path}`, {
+          headers: { authorization: `Bearer ${TOKEN}` },
+        });
         const text = await response.text();
-        if (!response.ok || text.includes('lazy_cron_database_up 0')) throw new Error(`${path}: ${text.slice(0, 2000)}`);
+        if (!response.ok || text.includes('lazy_cron_database_up 0'))
+          throw new Error(`${path}: ${text.slice(0, 2000)}`);
       }
       const figures = {};
       for (const [label, paths] of Object.entries(pathsFor(sites.installs[50_000].id))) {

@@ -3,11 +3,14 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import type { INestApplication, NestApplicationOptions } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { Fleet } from 'nestjs-lazy-cron/fleet';
-import { AppModule } from '../head/app.module.js';
+import open from 'open';
 import { release } from '../head/releases.controller.js';
 import { DATA_FOLDER } from '../head/settings.js';
+import { SurgeModule } from '../surge/app.module.js';
+import { DemoModule, PASSWORD } from './demo.module.js';
 import { LadderPrinter } from './ladder.js';
 import { freePort, SiteProcess } from './site-process.js';
 
@@ -27,8 +30,19 @@ const NAMES = [
 const SITES_FOLDER = join(DATA_FOLDER, 'sites');
 const PATIENCE = 180_000;
 
-const { once, sites: count } = parseArgs({
-  options: { once: { type: 'boolean' }, sites: { type: 'string', default: String(NAMES.length) } },
+const APP_OPTIONS: NestApplicationOptions = { logger: ['warn', 'error'], forceCloseConnections: true };
+
+const {
+  once,
+  browser,
+  sites: count,
+} = parseArgs({
+  allowNegative: true,
+  options: {
+    once: { type: 'boolean' },
+    browser: { type: 'boolean', default: process.stdout.isTTY === true },
+    sites: { type: 'string', default: String(NAMES.length) },
+  },
 }).values;
 const names = NAMES.slice(0, Number(count));
 if (names.length === 0 || String(names.length) !== count) {
@@ -39,16 +53,20 @@ if (names.length === 0 || String(names.length) !== count) {
 const stopping = new AbortController();
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stopping.abort('interrupted'));
 
-const head = await NestFactory.create(AppModule, { logger: ['warn', 'error'], forceCloseConnections: true });
+const surgePort = await freePort();
+const surgeUrl = `http://127.0.0.1:${surgePort}/`;
+const head = await NestFactory.create(DemoModule.linkedTo(surgeUrl), APP_OPTIONS);
 const fleet = head.get(Fleet);
 const ladder = new LadderPrinter(fleet);
 const sites: SiteProcess[] = [];
+let surge: INestApplication | undefined;
 
 try {
   await head.listen(await freePort(Number(process.env.PORT ?? 3000)), '127.0.0.1');
   await demonstrate(await head.getUrl());
   if (!once) {
-    console.log('Still running. Press Ctrl-C to stop.');
+    printLinks(await head.getUrl());
+    console.log('\nStill running. Press Ctrl-C to stop.');
     await watch(() => false, Infinity, 1000);
   }
 } catch (error) {
@@ -57,13 +75,14 @@ try {
   process.exitCode = cause === 'interrupted' && !once ? 0 : 1;
 } finally {
   await Promise.all(sites.map((site) => site.stop()));
-  await head.close();
+  await Promise.all([head.close(), surge?.close()]);
 }
 
 async function demonstrate(headUrl: string): Promise<void> {
   const version = await startOver();
   console.log(`The head is at ${headUrl}, and its data in ${DATA_FOLDER}. Starting ${names.length} sites.`);
   for (const name of names) await startSite(name, headUrl);
+  if (!once) await openDoors(headUrl);
   const installs = async () => (await fleet.installs()).items;
   await watch(async () => (await installs()).every(({ lastSeenAt }) => lastSeenAt));
 
@@ -74,6 +93,25 @@ async function demonstrate(headUrl: string): Promise<void> {
   console.log(`\nAll ${names.length} sites run ${version}:\n`);
   for (const { url } of await installs()) console.log(`  ${(await (await fetch(url)).text()).padEnd(36)} ${url}`);
   console.log(`\nTheir backups are in ${join(SITES_FOLDER, '*', 'backups')}.`);
+}
+
+async function openDoors(headUrl: string): Promise<void> {
+  surge = await NestFactory.create(SurgeModule, APP_OPTIONS);
+  await surge.listen(surgePort, '127.0.0.1');
+  printLinks(headUrl);
+  if (!browser) return;
+  await open(entrance(headUrl));
+  // Time for the browser to start, so that it shows the first nudge.
+  await sleep(3000, undefined, { signal: stopping.signal });
+}
+
+function entrance(headUrl: string): string {
+  return `${headUrl}/?key=${PASSWORD}`;
+}
+
+function printLinks(headUrl: string): void {
+  console.log(`\n  Dashboard      ${entrance(headUrl)}\n  Password       ${PASSWORD} (also the API's token)`);
+  console.log(`  Traffic surge  ${surgeUrl}`);
 }
 
 /** Clears away what an earlier run left, and resolves with a version that has not been published yet. */

@@ -16,6 +16,11 @@ export function printable(text: string): string {
   return text.replaceAll(/[^\P{Cc}\n\t]/gu, ' ');
 }
 
+/** `1 run`, `1,200 runs`. */
+export function count(value: number, noun: string): string {
+  return `${value.toLocaleString('en-US')} ${noun}${value === 1 ? '' : 's'}`;
+}
+
 /** The message of whatever was thrown. */
 export function errorMessage(error: unknown): string {
   if (typeof error === 'string') return error;

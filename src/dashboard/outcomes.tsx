@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { render } from 'preact-render-to-string';
 import type { OperationName, ResultOf } from '../admin/api/admin.service.js';
+import { count } from '../common/text.js';
 import { writeCsv } from '../fleet/members/csv.js';
 import { Copyable, Table } from './ui/basics.js';
-import { count } from './ui/format.js';
 
 /** What the page's script does once an operation has succeeded. */
 interface Outcome {

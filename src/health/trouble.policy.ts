@@ -1,6 +1,7 @@
 import { notBeforeHour } from '../calendar/schedule.js';
 import { Zone } from '../calendar/zone.js';
 import { formatDuration, HOUR } from '../common/duration.js';
+import { count } from '../common/text.js';
 import type { Mode } from '../settings/mode.js';
 import type { HealthOptions, TaskTrouble } from './health.options.js';
 import type { TaskState } from './task-state.store.js';
@@ -35,7 +36,8 @@ export function troubleOf(
 ): TaskTrouble | undefined {
   const { name, definition, earliestDueAt, failures, now } = state;
   if (holdOf(state, circumstances)) return undefined;
-  if (failures >= limits.failures) return { name, problem: 'failing', detail: `Its last ${failures} run(s) failed.` };
+  if (failures >= limits.failures)
+    return { name, problem: 'failing', detail: `Its last ${count(failures, 'run')} failed.` };
   if (earliestDueAt === null) return undefined;
   const waited = now - notBeforeHour(earliestDueAt, definition.minHour, Zone.of(definition.timeZone));
   if (waited <= limits.overdueAfter) return undefined;

@@ -48,7 +48,7 @@ export async function startBusyHead() {
 
   const members = [
     ...(await enroll(SITES.slice(0, 2).join(' '), { version: '1.4.2', ring: 'canary' })),
-    ...(await enroll(SITES.slice(2).join(' '), { version: '1.4.2', tags: ['agency'] })),
+    ...(await enroll(SITES.slice(2).join(' '), { version: '1.4.2', tags: ['agency'], backups: true })),
   ];
   await fleet.enroll({ name: MARKUP, url: 'https://markup.example', nudgeUrl: null, version: '1.3.0' });
   await fleet.createToken({ label: 'New customers', uses: 20 });

@@ -57,6 +57,8 @@ test.skipIf(noServer || lacks('redis-server'))(
       const env = Object.fromEntries(Object.entries(environment).map(([key, value]) => [key, localize(value)]));
       if (env.DATABASE_URL)
         Object.assign(env, { DATABASE_URL: serverUrl, DATABASE_SCHEMA: schema, ALLOW_ADDRESSES: '127.0.0.1' });
+      // Compose would fill this in. Here, one head has it and the other does not.
+      env.DASHBOARD_PASSWORD = name === 'head-1' ? 'open sesame' : '';
       expect(program).toBe('node');
       return startProcess(script, {
         args: args.map(localize),
@@ -71,6 +73,8 @@ test.skipIf(noServer || lacks('redis-server'))(
 
     const backends = [...HEADS, 'worker'].map((name) => run(name));
     await healthy(HEADS);
+    const pages = await Promise.all(HEADS.map((name) => fetch(`http://127.0.0.1:${ports[name]}/lazy-cron/tasks`)));
+    expect(pages.map(({ status }) => status)).toEqual([401, 404]);
     expect(await run('setup').exited).toMatchObject({ code: 0 });
     await Promise.all(MEMBERS.map((name) => run(name).exited.then(() => run(name))));
 

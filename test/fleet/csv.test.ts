@@ -55,7 +55,7 @@ test('a preview names each bad row, and an import with one enrols nothing', asyn
     expect.stringMatching(/^Row 8: .*save the file as "CSV UTF-8"/),
     expect.stringMatching(/^Row 9: it has more cells than the header/),
   ]);
-  await expect(head.fleet.importCsv(file)).rejects.toThrow('Nothing was imported, because 6 row(s) are wrong.\nRow 4:');
+  await expect(head.fleet.importCsv(file)).rejects.toThrow('Nothing was imported, because of 6 wrong rows.\nRow 4:');
   await expect(head.fleet.importCsv('site;link\na;b')).rejects.toThrow(
     'no header row with the columns "name" and "url"',
   );

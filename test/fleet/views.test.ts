@@ -130,7 +130,7 @@ test('explain() names each closed gate, when it clears, and the place in line', 
   const why = async ({ id }) => (await head.fleet.explain(id)).update.summary;
 
   expect(await why(a)).toBe('It has an open update order, which it has not yet picked up.');
-  expect(await why(c)).toBe("It is number 2 in line. 1 of the fleet's 1 slot(s) are in use by others.");
+  expect(await why(c)).toBe("It is number 2 in line. Others use 1 of the fleet's 1 slot.");
   expect(await why(pinned)).toBe('It is pinned to 1.0.0.');
   const { update, backup, placeInLine } = await head.fleet.explain(night.id);
   expect(update.gates.filter(({ passes }) => !passes)).toMatchObject([

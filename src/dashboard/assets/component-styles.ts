@@ -109,7 +109,7 @@ td:has(.meter) { width: 40%; }
 .lanes line.now { stroke: var(--solid); stroke-width: 2; }
 
 @media (min-width: 1300px) {
-  th[data-label=Task] { width: 19%; }
+  th[data-label=Task] { width: 21%; }
   th[data-label=Task] + th, th[data-label=Task] + th + th { width: 17%; }
 }
 
@@ -121,7 +121,7 @@ td:has(.meter) { width: 40%; }
   tbody tr { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 8px 12px; padding: 12px 16px; }
   thead:not(:has(a)) + tbody tr:first-child { border-top: 0; }
   tbody tr td:nth-child(n) { width: auto; padding: 0; }
-  td:first-child, td:not([data-label]), td:has(details) { grid-column: 1 / -1; }
+  td:first-child, td:not([data-label]), td:has(details), td:is([data-label=Details], [data-label=Message], [data-label=Payload]) { grid-column: 1 / -1; }
   td[data-label]:not(:first-child)::before { content: attr(data-label); font-size: .8rem; color: var(--muted); }
   td > div > .row.end { justify-content: flex-start; }
   .axis text:nth-child(even) { display: none; }

@@ -60,6 +60,7 @@ nav svg { width: 16px; height: 16px; fill: none; stroke: currentColor; stroke-wi
 
 @media (max-width: 860px) {
   #shell { display: block; }
+  #shell::before { content: none; }
   main { padding: 16px 14px 48px; }
   .sidebar { position: static; height: auto; display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 8px; padding: 12px 4px 6px; border-right: 0; border-bottom: 1px solid var(--line); }
   nav { grid-area: 2 / 1 / 3 / 3; display: flex; gap: 0; padding: 4px 10px; overflow-x: auto; }

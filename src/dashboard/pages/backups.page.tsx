@@ -1,8 +1,9 @@
 import { DAY } from '../../common/duration.js';
+import { count } from '../../common/text.js';
 import type { SlotBucket } from '../../fleet/backups/capacity.policy.js';
 import { Badge, Banner, Card, Empty, Folded, Pager, Table, WallTime } from '../ui/basics.js';
 import { Axis, Bars, useHourTicks } from '../ui/charts.js';
-import { count, elapsed, timeOfDay } from '../ui/format.js';
+import { elapsed, timeOfDay } from '../ui/format.js';
 import { useView } from '../ui/view.js';
 import { InstallLink } from './fleet-parts.js';
 import { type Page, PAGE_SIZE } from './page.js';

@@ -29,7 +29,9 @@ export function AlertsTable({ alerts, none }: { alerts: Alert[]; none: string })
         Alert: ({ kind, clearedAt }) => <Badge state={kind} tone={clearedAt ? 'idle' : 'bad'} />,
         Message: ({ message }) => <Folded text={message} />,
         Opened: ({ openedAt }) => <Time at={openedAt} />,
-        Cleared: ({ clearedAt }) => <Time at={clearedAt} />,
+        ...(alerts.some(({ clearedAt }) => clearedAt) && {
+          Cleared: ({ clearedAt }: Alert) => <Time at={clearedAt} />,
+        }),
       }}
     />
   );

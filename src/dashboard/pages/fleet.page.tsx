@@ -1,8 +1,9 @@
+import { count } from '../../common/text.js';
 import { DEFAULT_PRODUCT } from '../../fleet/releases/release.js';
 import type { Overview } from '../../fleet/views/overviews.service.js';
 import { Badge, Card, Empty, Note, Stat, Table, Time } from '../ui/basics.js';
 import { Meter } from '../ui/charts.js';
-import { count, number } from '../ui/format.js';
+import { number } from '../ui/format.js';
 import { Action } from '../ui/forms.js';
 import { href } from '../ui/view.js';
 import { AlertsTable, describeOrder, InstallLink } from './fleet-parts.js';

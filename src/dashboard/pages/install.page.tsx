@@ -1,10 +1,11 @@
+import { count } from '../../common/text.js';
 import type { Probe } from '../../fleet/monitoring/probe.store.js';
 import type { TimelineEntry } from '../../fleet/views/directory.service.js';
 import type { Prospect } from '../../fleet/views/explainer.service.js';
 import type { InstallInfo } from '../../fleet/views/install.view.js';
 import { Badge, Banner, Card, Empty, Facts, Folded, Note, Table, Time, WallTime } from '../ui/basics.js';
 import { Bars } from '../ui/charts.js';
-import { count, elapsed, words } from '../ui/format.js';
+import { elapsed, words } from '../ui/format.js';
 import { Action } from '../ui/forms.js';
 import { describeOrder } from './fleet-parts.js';
 import { InstallActions, within } from './install-actions.js';

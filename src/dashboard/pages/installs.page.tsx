@@ -1,8 +1,9 @@
 import type { InputOf } from '../../admin/api/admin.service.js';
+import { count } from '../../common/text.js';
 import { ALERT_KINDS } from '../../fleet/monitoring/alert.js';
 import type { InstallInfo } from '../../fleet/views/install.view.js';
 import { Badge, Card, Empty, Note, Pager, Table, Time } from '../ui/basics.js';
-import { count, number } from '../ui/format.js';
+import { number } from '../ui/format.js';
 import { Action, actionOf, Filter, inWords, TextFilter, useMay } from '../ui/forms.js';
 import { href, useLink, useView } from '../ui/view.js';
 import { InstallLink } from './fleet-parts.js';

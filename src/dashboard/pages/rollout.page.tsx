@@ -1,11 +1,12 @@
 import { formatDuration, SECOND } from '../../common/duration.js';
+import { count } from '../../common/text.js';
 import { releaseName } from '../../fleet/releases/release.js';
 import { STANDINGS } from '../../fleet/views/census.store.js';
 import type { Rung } from '../../fleet/views/ladder.store.js';
 import type { Progress, ReleaseInfo, Rollout } from '../../fleet/views/rollout.policy.js';
 import { Badge, Banner, Card, Empty, Folded, Note, Stat, Table, Time, toneOf } from '../ui/basics.js';
 import { type Lane, Lanes, Legend, Meter } from '../ui/charts.js';
-import { count, elapsed, number, wallTime, words } from '../ui/format.js';
+import { elapsed, number, wallTime, words } from '../ui/format.js';
 import { Action } from '../ui/forms.js';
 import { href, useView } from '../ui/view.js';
 import { InstallLink } from './fleet-parts.js';

@@ -1,7 +1,8 @@
 import type { ResultOf } from '../../admin/api/admin.service.js';
+import { count } from '../../common/text.js';
 import { type Mode, MODES } from '../../settings/mode.js';
 import { Banner, Card, Copyable, Table, Time } from '../ui/basics.js';
-import { count, words } from '../ui/format.js';
+import { words } from '../ui/format.js';
 import { Form, Switch, useMay } from '../ui/forms.js';
 import type { Page } from './page.js';
 

@@ -1,9 +1,10 @@
 import type { ResultOf } from '../../admin/api/admin.service.js';
 import { COUNT_LIMIT } from '../../admin/task-overview.store.js';
+import { count } from '../../common/text.js';
 import { FAILURES } from '../../tasks/task-run.js';
 import { Badge, Card, Empty, Note, Stat, Table, Time, toneOf } from '../ui/basics.js';
 import { Bars } from '../ui/charts.js';
-import { count, elapsed, number, words } from '../ui/format.js';
+import { elapsed, number, words } from '../ui/format.js';
 import { TextFilter } from '../ui/forms.js';
 import { href } from '../ui/view.js';
 import type { Page } from './page.js';

@@ -1,7 +1,8 @@
 import type { DayTimeline } from '../../admin/timeline.service.js';
+import { count } from '../../common/text.js';
 import { Card, Empty } from '../ui/basics.js';
 import { type Lane, Lanes, Legend, useHourTicks } from '../ui/charts.js';
-import { count, timeOfDay } from '../ui/format.js';
+import { timeOfDay } from '../ui/format.js';
 import { href, useView } from '../ui/view.js';
 import type { Page } from './page.js';
 

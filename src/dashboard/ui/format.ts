@@ -5,8 +5,6 @@ const NUMBERS = new Intl.NumberFormat('en-US');
 
 export const number = (value: number) => NUMBERS.format(value);
 
-export const count = (value: number, noun: string) => `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
-
 export function elapsed(ms: number): string {
   if (ms < SECOND) return `${Math.round(ms)}ms`;
   return ms < MINUTE ? `${Number((ms / SECOND).toFixed(1))}s` : formatDuration(ms, 2);

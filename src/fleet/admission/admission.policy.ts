@@ -1,4 +1,5 @@
 import { MINUTE, SECOND } from '../../common/duration.js';
+import { count } from '../../common/text.js';
 import type { OrderKind } from '../../protocol/messages.js';
 import { type BackupProspect, backupProspect } from '../backups/backup.policy.js';
 import { LONGEST_CHECK_IN_GAP } from '../check-in/pace.policy.js';
@@ -76,10 +77,10 @@ function capacityGates({ id, server }: Install, { disabled, open, runCap, settin
   const others = open.filter(({ installId }) => installId !== id);
   if (server !== null) {
     const busy = others.filter((order) => order.server === server).length;
-    const says = () => `${busy} of ${settings.serverCap} slot(s) on its server, "${server}", are in use by others.`;
+    const says = () => `Others use ${busy} of ${count(settings.serverCap, 'slot')} on its server, "${server}".`;
     gates.push(gate('server-cap', busy < settings.serverCap, says));
   }
-  const says = () => `${others.length} of the fleet's ${runCap} slot(s) are in use by others.`;
+  const says = () => `Others use ${others.length} of the fleet's ${count(runCap, 'slot')}.`;
   return [...gates, gate('run-cap', others.length < runCap, says)];
 }
 

@@ -1,6 +1,6 @@
 import { backoff, withJitter } from '../../common/backoff.js';
 import { HOUR, MINUTE } from '../../common/duration.js';
-import { storableText } from '../../common/text.js';
+import { count, storableText } from '../../common/text.js';
 import type { Install } from '../members/install.js';
 import { releaseName } from '../releases/release.js';
 import { MOST_TRIES } from '../releases/update.policy.js';
@@ -105,7 +105,7 @@ function afterUpdate(ledger: Ledger, install: Install, order: Order, reported: s
   const failed = [...release.failed, install.id];
   ledger.revise(release, { failed, state: failed.length >= haltAfter ? 'halted' : 'active' });
   if (failed.length < haltAfter) return;
-  const message = `The rollout of ${releaseName(release)} halted after ${failed.length} install(s) failed it`;
+  const message = `The rollout of ${releaseName(release)} halted after ${count(failed.length, 'install')} failed it`;
   ledger.alert('rollout.halted', release.id, `${message}\nRead the ladder, then resume or recall it.`);
   ledger.note('release.halted', null, message);
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { check } from '../../common/check.js';
 import { NotFoundError } from '../../common/errors.js';
 import { duration, label } from '../../common/fields.js';
+import { count } from '../../common/text.js';
 import { Database } from '../../database/database.service.js';
 import type { Sql } from '../../database/sql.js';
 import { generateEnrollToken, hashKey } from '../../protocol/keys.js';
@@ -48,7 +49,7 @@ export class Tokens {
     const token = generateEnrollToken();
     return this.operations.change(actor, async (change) => {
       const info = await this.store.insert(change.sql, hashKey(token), label, defaults, uses, expiresIn);
-      change.notes.push({ action: 'token.created', installId: null, detail: `${nameOf(info)}, ${uses} use(s)` });
+      change.notes.push({ action: 'token.created', installId: null, detail: `${nameOf(info)}, ${count(uses, 'use')}` });
       change.admits = false;
       return { ...info, token };
     });

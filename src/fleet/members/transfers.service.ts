@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { check } from '../../common/check.js';
 import { Clock } from '../../common/clock.js';
 import { InvalidInputError } from '../../common/errors.js';
+import { count } from '../../common/text.js';
 import { Database } from '../../database/database.service.js';
 import { FLEET_OPTIONS, type FleetSettings } from '../fleet.options.js';
 import { Operations } from '../operations.service.js';
@@ -62,7 +63,7 @@ export class Transfers {
       if (problems.length > lines.length)
         lines.push(`And ${problems.length - lines.length} more, which the preview lists.`);
       throw new InvalidInputError(
-        `Nothing was imported, because ${problems.length} row(s) are wrong.\n${lines.join('\n')}`,
+        `Nothing was imported, because of ${count(problems.length, 'wrong row')}.\n${lines.join('\n')}`,
       );
     }
     const installs = good.map(({ install }) => install);

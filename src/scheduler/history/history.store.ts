@@ -47,18 +47,17 @@ export const distinctNames = (table: string) => `
   )
   SELECT name FROM names WHERE name IS NOT NULL`;
 
-const newest = (names: string) => `
+/** The outcome is part of the text, since a prepared plan uses the partial index only for a constant. */
+const newest = (names: string, outcome: RunOutcome | undefined) => `
   SELECT id, name, key, outcome, trigger, host, attempt, due_at AS "dueAt", started_at AS "startedAt", error, output,
          greatest(0, ${epochMs('started_at - due_at')}) AS "latenessMs", ${epochMs('finished_at - started_at')} AS "durationMs"
   FROM (${names}) task (task_name),
   LATERAL (
     SELECT * FROM $schema.task_runs
-    WHERE name = task_name AND id < $2::bigint AND ($3::text IS NULL OR outcome = $3)
+    WHERE name = task_name AND id < $2::bigint ${outcome ? `AND outcome = '${outcome}'` : ''}
     ORDER BY id DESC LIMIT $1
   ) run
   ORDER BY id DESC LIMIT $1`;
-const OF_ONE = newest('SELECT $4::text');
-const OF_ALL = newest(distinctNames('task_runs'));
 
 @Injectable()
 export class HistoryStore {
@@ -67,8 +66,9 @@ export class HistoryStore {
   /** Newest first. */
   async list(query: HistoryQuery = {}): Promise<Page<RunRecord>> {
     const { name, outcome, after = Number.MAX_SAFE_INTEGER, limit } = check('history()', querySchema, query);
-    const values = [limit + 1, after, outcome, ...(name ? [name] : [])];
-    const rows = await this.database.query<RunRecord>(name ? OF_ONE : OF_ALL, values);
+    const values = [limit + 1, after, ...(name ? [name] : [])];
+    const statement = newest(name ? 'SELECT $3::text' : distinctNames('task_runs'), outcome);
+    const rows = await this.database.query<RunRecord>(statement, values);
     return { items: rows.slice(0, limit), next: rows[limit] && String(rows[limit - 1]!.id) };
   }
 }
