@@ -18,7 +18,7 @@ export function cronItems(count, second, kinds = 50) {
   return range(count).map((id) => {
     const kind = id % kinds;
     const [minute, hour, month] = [kind % 50, Math.floor(kind / 50) % 20, Math.floor(kind / 1000)].map((at) => at + 1);
-const cron = `${second} 0-${minute},${minute + 1}-59 0-${hour},${hour + 1}-23 * 1-${month},${month + 1}-12 *`;
+    const cron = `${second} 0-${minute},${minute + 1}-59 0-${hour},${hour + 1}-23 * 1-${month},${month + 1}-12 *`;
     return { id, cron, timeZone: ZONES[Math.floor(id / 50) % 20] };
   });
 }

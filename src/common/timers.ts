@@ -20,9 +20,14 @@ export async function settlesWithin(
 
 /** The real ones, since Jest's fake timers replace even these, and `dispatch()` must still resolve in an app's tests. */
 export const nextTick = process.nextTick.bind(process);
-const { queueMicrotask } = globalThis;
+const { queueMicrotask, setImmediate } = globalThis;
 
 /** Calls back once every promise chain that can advance has, and before any I/O. */
 export function afterMicrotasks(callback: () => void): void {
   queueMicrotask(() => nextTick(callback));
+}
+
+/** Resolves once this turn of the event loop has handled the I/O that is ready. */
+export function afterPendingIo(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
 }

@@ -1,10 +1,8 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { Injectable } from '@nestjs/common';
-import { backoff, withJitter } from '../common/backoff.js';
 import { Clock } from '../common/clock.js';
 import { SECOND } from '../common/duration.js';
 import { UnavailableError } from '../common/errors.js';
-import { afterMicrotasks, LONGEST_TIMER, settlesWithin } from '../common/timers.js';
+import { afterPendingIo, LONGEST_TIMER, settlesWithin } from '../common/timers.js';
 import { Broadcast } from '../database/broadcast.service.js';
 import { Settings } from '../settings/settings.service.js';
 import { LazyCronRegistry } from '../tasks/registry.service.js';
@@ -14,34 +12,40 @@ import type { Task } from '../tasks/task.js';
 import { Claimer } from './claims/claimer.service.js';
 import { Slots } from './claims/slots.service.js';
 import { Declarations } from './declared/declarations.service.js';
-import { DueBoard, type Upcoming } from './due/due-board.service.js';
+import { DueBoard } from './due/due-board.service.js';
 import { OutageLog } from './outage-log.service.js';
 import { type Launch, Runs } from './runs/runs.service.js';
 import { SchedulerEvents } from './scheduler-events.service.js';
-import { Pass, type PassResult, type PassTrigger, RUNS_IN } from './triggers/pass.js';
+import { StepLoop } from './step-loop.js';
+import { OpenPasses } from './triggers/open-passes.service.js';
+import { type Pass, type PassResult, type PassTrigger, RUNS_IN } from './triggers/pass.js';
 import { type Claim, isStored, type Line } from './work.js';
 
 /** The budget of a pass that traffic or `deferTaskNow` starts. */
 const BACKGROUND_BUDGET = 5 * SECOND;
-const OUTAGE_BACKOFF = { first: 200, max: 5 * SECOND };
 
 /** The one loop that claims what is due and starts it, for as long as any pass is open. */
 @Injectable()
 export class Runner {
-  /** Tasks must not inherit the async context of whichever request happened to tick them. */
-  private readonly atBoot = AsyncLocalStorage.snapshot();
-  private readonly passes = new Set<Pass>();
   private state: 'booting' | 'ready' | 'stopped' = 'booting';
-  private looping?: Promise<void>;
-  private kicked = false;
-  private failures = 0;
-  /** After a failure, by `performance.now()`. */
-  private pausedUntil = -Infinity;
+  private readonly loop = new StepLoop({
+    next: () => this.step(),
+    onFailure: (error) => {
+      this.outage.failed(error);
+      this.board.invalidate();
+      this.passes.failAwaited(error);
+    },
+    onIdle: () => {
+      this.endFinishedPasses();
+      this.events.emit('planned');
+    },
+  });
 
   constructor(
     private readonly registry: LazyCronRegistry,
     private readonly declarations: Declarations,
     private readonly board: DueBoard,
+    private readonly passes: OpenPasses,
     private readonly slots: Slots,
     private readonly claimer: Claimer,
     private readonly runs: Runs,
@@ -67,10 +71,9 @@ export class Runner {
   /** Stops claiming, and resolves when the runs have ended or been given up on. */
   async stop(): Promise<void> {
     this.state = 'stopped';
-    if (this.looping) await settlesWithin(this.looping, 5 * SECOND);
+    if (this.loop.running) await settlesWithin(this.loop.running, 5 * SECOND);
     await this.runs.drain();
-    for (const pass of this.passes) pass.end([]);
-    this.passes.clear();
+    this.passes.endAll();
   }
 
   /** The earliest instant at which `trigger` could start something, or must read again. */
@@ -82,15 +85,13 @@ export class Runner {
         if (line.startAt < instant && this.slots.hasRoom(line)) instant = line.startAt;
       }
     }
-    return Math.max(instant, now + this.pausedUntil - performance.now());
+    return this.loop.pause > 0 ? Math.max(instant, now + this.loop.pause) : instant;
   }
 
   /** Opens a pass, or extends the one that this trigger has open. Resolves when it ends, and never rejects. */
   tick(trigger: Exclude<PassTrigger, 'run'>, budget = BACKGROUND_BUDGET): Promise<unknown> {
     if (this.state === 'stopped') return Promise.resolve();
-    const pass = this.passes.values().find((open) => open.trigger === trigger) ?? new Pass(trigger, 0);
-    pass.until = Date.now() + budget;
-    this.passes.add(pass);
+    const pass = this.passes.open(trigger, budget);
     this.kick();
     return pass.done;
   }
@@ -98,9 +99,8 @@ export class Runner {
   /** One pass over what is due now. */
   async run(budget: number): Promise<PassResult> {
     this.mustBeReady('run()');
-    const pass = new Pass('run', Date.now() + budget);
-    this.passes.add(pass);
-    this.pausedUntil = -Infinity;
+    const pass = this.passes.open('run', budget);
+    this.loop.endPause();
     this.kick();
     // A pass that waits for a slot has nothing else to end it.
     const timer = setTimeout(() => this.kick(), Math.min(budget + 1, LONGEST_TIMER));
@@ -115,14 +115,32 @@ export class Runner {
     const claim = await this.claimer.claimNow(this.declarations.ownLine(task));
     if (!claim) return undefined;
     this.slots.take(task, claim);
-    const result = await this.atBoot(() => this.runs.start(task, claim, launch));
+    const result = await this.loop.detached(() => this.runs.start(task, claim, launch));
     return claim.cutOff ? this.runNow(task) : result;
   }
 
   /** Runs what a queue worker has picked up. The queue bounds those, so it takes no slot. */
   async runQueued(claim: Claim): Promise<void> {
     const launch = { ...this.launch('queue', Infinity), onFreed: () => {} };
-    await this.atBoot(() => this.runs.start(this.registry.get(claim.name), claim, launch));
+    await this.loop.detached(() => this.runs.start(this.registry.get(claim.name), claim, launch));
+  }
+
+  /**
+   * If these one-offs would be the next thing claimed, stores them already claimed, which saves a round trip.
+   * Otherwise it stores nothing, and gives no claims.
+   */
+  startAtOnce(name: string, payloads: (string | null)[]): Promise<Claim[]> | undefined {
+    const now = this.clock.now();
+    if (this.loop.running || this.state !== 'ready' || this.loop.pause > 0 || this.mustRead(now)) return undefined;
+    const pass = this.passes.live.find((open) => open.mayStart(this.settings.mode));
+    const task = this.registry.find(name);
+    if (!pass || !task || this.board.startOf(task, now, now) > now) return undefined;
+    if (this.slots.roomFor(task, { name, kind: 'once' }) < payloads.length) return undefined;
+    const launch = this.launch(pass.trigger, pass.until);
+    const claimed = this.claimer.claimNew(pass.trigger, name, payloads);
+    // So that no other claim counts on the same slots.
+    this.loop.takeTurn(async () => this.begin(pass, await claimed, launch));
+    return claimed;
   }
 
   /** Learns of work that this process has just stored, and tells the others. */
@@ -141,50 +159,32 @@ export class Runner {
     this.kick();
   }
 
-  /** Has the loop look again. Calls coalesce, and the slots that free up in one tick share one claim. */
+  /** Has the loop look again. The slots that free up in one tick share one claim. */
   kick(): void {
-    if (this.kicked) return;
-    this.kicked = true;
-    this.looping ??= this.atBoot(() => this.loop());
-  }
-
-  private async loop(): Promise<void> {
-    while (this.kicked) {
-      await new Promise<void>(afterMicrotasks);
-      this.kicked = false;
-      try {
-        if (await this.step()) this.kicked = true;
-      } catch (error) {
-        this.backOff(error);
-      }
-    }
-    this.looping = undefined;
-    this.endFinishedPasses();
-    this.events.emit('planned');
+    this.loop.kick();
   }
 
   /** Does the next thing that needs the database, and returns whether there was one. */
   private async step(): Promise<boolean> {
     const now = this.clock.now();
-    if (this.state !== 'ready' || this.passes.size === 0 || this.isPaused) return false;
-    const open = [...this.passes].filter(({ failure }) => !failure);
+    const open = this.passes.live;
+    if (this.state !== 'ready' || open.length === 0) return false;
     const unread = open.filter(({ dueBy }) => dueBy === undefined);
-    if (open.length > 0 && (unread.length > 0 || this.board.isStale(now) || !this.declarations.isCurrent)) {
+    if (unread.length > 0 || this.mustRead(now)) {
       await this.declarations.flush();
       await this.claimer.undoUnanswered();
       const readAt = await this.board.refresh(open.flatMap(({ trigger }) => RUNS_IN[trigger]));
       for (const pass of unread) pass.dueBy = readAt;
       // After a failure, a read proves little: a full disk still allows it.
-      return this.failures > 0 || this.succeeded();
+      return this.loop.failures > 0 || this.succeeded();
     }
 
-    // A caller who waits for a result gets the credit for the runs.
-    for (const pass of open.sort((a, b) => Number(b.isAwaited) - Number(a.isAwaited))) {
-      const wants = pass.mayStart(this.settings.mode) ? this.slots.share(this.dueFor(pass, now)) : [];
+    for (const pass of open) {
+      const wants = pass.mayStart(this.settings.mode) ? this.slots.share(this.passes.dueFor(pass, now)) : [];
       if (wants.length === 0) continue;
       const launch = this.launch(pass.trigger, pass.until);
       const claimed = await this.claimer.claimDue(pass.trigger, wants, pass.dueBy!);
-      for (const claim of claimed.flat()) this.beginIn(pass, claim, launch);
+      this.begin(pass, claimed.flat(), launch);
 
       const drained = wants.filter(({ kind, count }, index) => claimed[index]!.length < count || !isStored(kind));
       const empty = wants.filter((_, index) => claimed[index]!.length === 0);
@@ -192,28 +192,26 @@ export class Runner {
       this.endFinishedPasses();
       return this.succeeded();
     }
-    if (this.failures > 0 && open.length > 0) this.succeeded();
+    if (this.loop.failures > 0) this.succeeded();
     return false;
   }
 
-  private dueFor({ dueBy = Infinity }: Pass, now: number): Upcoming[] {
-    // The clock is kept in whole milliseconds, and so may trail an instant that the database has already passed.
-    const time = Math.max(now, Number.isFinite(dueBy) ? dueBy : now);
-    return this.board
-      .upcoming(time)
-      .filter(({ startAt, dueAt, kind }) => startAt <= time && (kind === 'once' || dueAt <= dueBy));
-  }
-
-  private beginIn(pass: Pass, claim: Claim, launch: Launch): void {
-    const task = this.registry.get(claim.name);
-    pass.inFlight++;
-    this.slots.take(task, claim);
-    const relay = claim.cutOff ? undefined : this.executors.relayFor(task);
-    void (relay ? this.runs.relay(relay, task, claim, launch) : this.runs.start(task, claim, launch)).then((result) => {
+  private begin(pass: Pass, claims: Claim[], launch: Launch): void {
+    // First the next claim is sent, and whoever dispatched these is answered.
+    launch.after = afterPendingIo();
+    pass.inFlight += claims.length;
+    const ended = (name: string, result: RunResult | undefined) => {
       if (result) pass.record(result);
-      else pass.recordQueued(claim.name);
+      else pass.recordQueued(name);
       if (--pass.inFlight === 0) this.kick();
-    });
+    };
+    for (const claim of claims) {
+      const task = this.registry.get(claim.name);
+      this.slots.take(task, claim);
+      const relay = claim.cutOff ? undefined : this.executors.relayFor(task);
+      const run = relay ? this.runs.relay(relay, task, claim, launch) : this.runs.start(task, claim, launch);
+      void run.then((result) => ended(claim.name, result));
+    }
   }
 
   private launch(trigger: Trigger, until: number): Launch {
@@ -233,38 +231,19 @@ export class Runner {
   }
 
   private endFinishedPasses(): void {
-    const now = this.clock.now();
-    const { mode } = this.settings;
-    for (const pass of this.passes) {
-      if (pass.inFlight > 0 || pass.until === Infinity || this.state === 'booting') continue;
-      if (pass.dueBy === undefined && !pass.failure && this.state === 'ready') continue;
-      const due = mode === 'disabled' ? [] : this.dueFor(pass, now);
-      if (due.length > 0 && pass.mayStart(mode) && !this.isPaused && this.state === 'ready') {
-        // What is due here and was not started is waiting for a slot, or came due this instant.
-        if (due.some((line) => this.slots.hasRoom(line))) this.kick();
-        continue;
-      }
-      this.passes.delete(pass);
-      pass.end(due.map(({ name }) => name));
-    }
+    if (this.state === 'booting') return;
+    if (this.passes.endFinished(this.state === 'stopped' ? 'stopped' : this.loop.pause > 0 ? 'paused' : 'claiming'))
+      this.kick();
   }
 
-  private get isPaused(): boolean {
-    return performance.now() < this.pausedUntil;
+  private mustRead(now: number): boolean {
+    return this.board.isStale(now) || !this.declarations.isCurrent;
   }
 
   private succeeded(): true {
-    this.failures = 0;
+    this.loop.failures = 0;
     this.outage.recovered();
     return true;
-  }
-
-  private backOff(error: unknown): void {
-    this.outage.failed(error);
-    this.pausedUntil =
-      performance.now() + withJitter(backoff(++this.failures, OUTAGE_BACKOFF.first, OUTAGE_BACKOFF.max));
-    this.board.invalidate();
-    for (const pass of this.passes) if (pass.isAwaited) pass.failure = { error };
   }
 
   private mustBeReady(method: string): void {

@@ -29,6 +29,7 @@ import { Dispatcher } from './stored/dispatcher.service.js';
 import { OneOffStore } from './stored/one-off.store.js';
 import { Schedules } from './stored/schedules.service.js';
 import { StoredWorkStore } from './stored/stored-work.store.js';
+import { OpenPasses } from './triggers/open-passes.service.js';
 import { ResidentTimer } from './triggers/resident-timer.service.js';
 import { Traffic } from './triggers/traffic.service.js';
 
@@ -40,6 +41,7 @@ export const SCHEDULER_PROVIDERS = [
   Declarations,
   Dispatcher,
   DueBoard,
+  OpenPasses,
   DueStore,
   Heartbeat,
   HistoryStore,

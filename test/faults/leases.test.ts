@@ -117,7 +117,7 @@ test('a database that reads but refuses claims, as on a full disk, is reported o
     CREATE FUNCTION $schema.refuse() RETURNS trigger LANGUAGE plpgsql AS
       'BEGIN PERFORM nextval(''$schema.refusals''); RAISE disk_full; END';
     CREATE TRIGGER refuse BEFORE UPDATE ON $schema.scheduled_tasks FOR EACH ROW EXECUTE FUNCTION $schema.refuse()`);
-  await cron.dispatch('job');
+  await cron.dispatchMany('job', [{}]);
   await expect.poll(async () => (await sql('SELECT last_value FROM $schema.refusals'))[0].last_value > 2).toBe(true);
   await sql('DROP TRIGGER refuse ON $schema.scheduled_tasks');
 

@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { SECOND } from '../../common/duration.js';
 import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
 import { Database } from '../../database/database.service.js';
-import { columns, epochMs, fromEpochMs } from '../../database/sql.js';
+import { arrayParameter, columns, epochMs, fromEpochMs } from '../../database/sql.js';
 import type { Trigger } from '../../tasks/task-run.js';
 import type { SchedulerOptions } from '../scheduler.options.js';
 import { type Claim, HOST, type Line, orNull } from '../work.js';
@@ -22,6 +22,10 @@ export interface QueuedRun extends Line {
 
 const UNLEASED = '(lease_until IS NULL OR lease_until <= $now)';
 const leaseEnd = (ms: string) => `$now + ${ms}::float8 * interval '1 millisecond'`;
+
+const notSwitchedOff = (name: string) => `(
+  SELECT enabled_override FROM $schema.scheduled_tasks WHERE kind = 'declared' AND name = ${name} AND unique_key = ''
+) IS NOT false`;
 
 /** Starts a run. A row that still says `running` keeps that run's stamps, so that its crash can be recorded. */
 const TAKE = `
@@ -60,11 +64,20 @@ const CLAIM_DUE = {
         LIMIT want.count
         FOR UPDATE SKIP LOCKED
       ) due
-      WHERE (
-        SELECT enabled_override FROM $schema.scheduled_tasks
-        WHERE kind = 'declared' AND name = want.name AND unique_key = ''
-      ) IS NOT false
+      WHERE ${notSwitchedOff('want.name')}
     ))
+    RETURNING ${CLAIM}`,
+};
+
+const CLAIM_NEW = {
+  urgent: true,
+  prepared: true,
+  text: `
+    INSERT INTO $schema.scheduled_tasks
+      (lease_token, lease_until, trigger, host, name, payload, kind, status, attempt, next_run_at, started_at)
+    SELECT $1, ${leaseEnd('$2')}, $3, $4, $5::text, payload, 'once', 'running', 1, $now, $now
+    FROM unnest($6::text[]) AS payload
+    WHERE ${notSwitchedOff('$5::text')}
     RETURNING ${CLAIM}`,
 };
 
@@ -161,6 +174,12 @@ export class ClaimStore {
   async claimNow(token: string, { name, kind }: Line): Promise<Claim | undefined> {
     const values = [token, this.options.lease, 'manual', HOST, name, kind];
     return withToken(await this.database.query<Claim>(CLAIM_NOW, values), token)[0];
+  }
+
+  /** Stores one-offs as running; none if the task has been switched off. */
+  async claimNew(token: string, trigger: Trigger, name: string, payloads: (string | null)[]): Promise<Claim[]> {
+    const values = [token, this.options.lease, trigger, HOST, name, arrayParameter(payloads)];
+    return withToken(await this.database.query<Claim>(CLAIM_NEW, values), token);
   }
 
   async claimQueued(token: string, jobs: QueuedRun[]): Promise<Claim[]> {

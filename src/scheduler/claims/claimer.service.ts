@@ -48,6 +48,10 @@ export class Claimer {
     return this.claim([line], (token) => this.store.claimNow(token, line));
   }
 
+  claimNew(trigger: PassTrigger, name: string, payloads: (string | null)[]): Promise<Claim[]> {
+    return this.claim([{ name, kind: 'once' }], (token) => this.store.claimNew(token, trigger, name, payloads));
+  }
+
   claimQueued(jobs: QueuedRun[]): Promise<Claim[]> {
     return this.claim(jobs, (token) => this.store.claimQueued(token, jobs));
   }

@@ -13,6 +13,9 @@ export interface Candidate extends Line {
   room: number;
 }
 
+/** With more slots than this, the database works on one claim while this process starts the runs of the last. */
+const MOST_PER_CLAIM = 500;
+
 /** Shares the free slots among the lines, so that nothing is claimed that cannot start and no backlog starves another. */
 export function shareSlots(candidates: Candidate[], free: Record<Lane, number>): Want[] {
   const wants: Want[] = [];
@@ -20,7 +23,7 @@ export function shareSlots(candidates: Candidate[], free: Record<Lane, number>):
   const longestWaiting = declared.sort((a, b) => a.dueAt - b.dueAt).slice(0, Math.max(0, free.declared));
   for (const { name, kind } of [...system, ...longestWaiting]) wants.push({ name, kind, count: 1 });
 
-  let slots = free.stored;
+  let slots = Math.min(free.stored, MOST_PER_CLAIM);
   stored.sort((a, b) => a.running - b.running || a.turn - b.turn);
   for (const [index, { name, kind, room }] of stored.entries()) {
     if (slots <= 0) break;

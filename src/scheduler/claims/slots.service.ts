@@ -23,7 +23,13 @@ export class Slots {
   }
 
   hasRoom(line: Upcoming): boolean {
-    return this.free[laneOf(line.task, line.kind)] > 0 && this.roomIn(line) > 0;
+    return this.roomFor(line.task, line) > 0;
+  }
+
+  /** How many more runs of a line could start now. */
+  roomFor(task: Task, line: Line): number {
+    const byExecutor = (this.executors.for(task).runsPerTask ?? Infinity) - this.of(line).running;
+    return Math.min(this.free[laneOf(task, line.kind)], byExecutor);
   }
 
   /** What to claim of the lines that are due. */
@@ -33,7 +39,7 @@ export class Slots {
       .map((line) => {
         const { name, kind, task, dueAt } = line;
         const { running, turn } = this.of(line);
-        return { name, kind, dueAt, running, turn, room: this.roomIn(line), lane: laneOf(task, kind) };
+        return { name, kind, dueAt, running, turn, room: this.roomFor(task, line), lane: laneOf(task, kind) };
       });
     return shareSlots(candidates, this.free);
   }
@@ -48,10 +54,6 @@ export class Slots {
   release(task: Task, line: Line): void {
     this.free[laneOf(task, line.kind)]++;
     this.of(line).running--;
-  }
-
-  private roomIn(line: Upcoming): number {
-    return (this.executors.for(line.task).runsPerTask ?? Infinity) - this.of(line).running;
   }
 
   private of({ name, kind }: Line) {

@@ -84,12 +84,17 @@ export class DueBoard {
     const lines: Upcoming[] = [];
     for (const { name, kind, at } of this.entries.values()) {
       const task = this.registry.get(name);
-      if (this.isHeld(task)) continue;
-      let startAt = Math.max(at, now);
-      if (task.notBefore) startAt = Math.max(startAt, task.notBefore - Date.now() + now);
-      lines.push({ name, kind, task, dueAt: at, startAt: this.settings.floorOf(task, startAt) });
+      const startAt = this.startOf(task, at, now);
+      if (startAt < Infinity) lines.push({ name, kind, task, dueAt: at, startAt });
     }
     return lines;
+  }
+
+  /** When this process may start a run that is due at `dueAt`. `Infinity` while the task is held. */
+  startOf(task: Task, dueAt: number, now: number): number {
+    if (this.isHeld(task)) return Infinity;
+    const notBefore = task.notBefore ? task.notBefore - Date.now() + now : now;
+    return this.settings.floorOf(task, Math.max(dueAt, now, notBefore));
   }
 
   /** Reads everything again, and returns the database's time. One read at a time. */

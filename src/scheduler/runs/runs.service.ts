@@ -35,6 +35,8 @@ export interface Launch {
   until: number;
   /** When the claim was sent, by `performance.now()`. */
   claimedAt: number;
+  /** What to wait for before the runs start. */
+  after?: Promise<void>;
   /** The handler has ended, so its slot is free. */
   onFreed(task: Task, claim: Claim): void;
   /** The row is free again, and due at `at`. `requested` if that was asked for during the run. */
@@ -75,6 +77,7 @@ export class Runs {
   /** Never rejects. */
   async start(task: Task, claim: Claim, launch: Launch): Promise<RunResult> {
     this.active++;
+    await launch.after;
     const { name, key, payload, attempt, dueAt, startedAt } = claim;
     const { trigger } = launch;
     const deadline = orNull(Math.min(launch.until, Date.now() + (task.timeout ?? Infinity)));

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
+import { Batcher } from '../../common/batcher.js';
 import { check } from '../../common/check.js';
 import { Clock } from '../../common/clock.js';
 import { duration } from '../../common/fields.js';
@@ -51,6 +52,8 @@ export type DispatchManyOptions = z.input<typeof manyOptionsSchema>;
 /** Stores, cancels and retries one-off runs. */
 @Injectable()
 export class Dispatcher {
+  private readonly shared = new Batcher((rows: OneOff[]) => this.add(rows), 500);
+
   constructor(
     private readonly store: OneOffStore,
     private readonly known: KnownTasks,
@@ -68,9 +71,8 @@ export class Dispatcher {
     const row = toRow(name, payloadText(subject, payload), checked);
     if (!this.known.has(name)) await this.known.require(name);
     if (checked.manager) return (await this.addInCallers(checked.manager, [row]))[0]!;
-    const dispatched = await this.store.add(row);
-    this.announce([row]);
-    return dispatched;
+    // Concurrent callers share a statement, unless there is a key: that may have to wait for someone's transaction.
+    return row.key === null ? this.shared.add(row) : (await this.add([row]))[0]!;
   }
 
   async dispatchMany(name: string, items: DispatchItem[], options: DispatchManyOptions = {}): Promise<Dispatched[]> {
@@ -109,6 +111,20 @@ export class Dispatcher {
     return name !== undefined;
   }
 
+  private async add(rows: OneOff[]): Promise<Dispatched[]> {
+    const { name } = rows[0]!;
+    if (rows.every((row) => row.name === name && row.key === null && row.at === null && row.delay === 0)) {
+      const claims = await this.runner.startAtOnce(
+        name,
+        rows.map(({ payload }) => payload),
+      );
+      if (claims?.length) return claims.map(({ id }) => ({ id, deduplicated: false }));
+    }
+    const dispatched = await this.store.addAll(this.database, rows);
+    this.announce(rows);
+    return dispatched;
+  }
+
   private async addInCallers(manager: EntityManager, rows: OneOff[]): Promise<Dispatched[]> {
     const dispatched = await this.store.addAll(await this.caller.sqlOf(manager), rows);
     const storedAt = this.clock.now();
@@ -117,8 +133,10 @@ export class Dispatcher {
   }
 
   private announce(rows: OneOff[], storedAt = this.clock.now()): void {
-    const earliest = rows.reduce((soonest, { at, delay }) => Math.min(soonest, at ?? storedAt + delay), Infinity);
-    this.runner.announce({ name: rows[0]!.name, kind: 'once' }, earliest);
+    for (const [name, its] of Map.groupBy(rows, (row) => row.name)) {
+      const earliest = its.reduce((soonest, { at, delay }) => Math.min(soonest, at ?? storedAt + delay), Infinity);
+      this.runner.announce({ name, kind: 'once' }, earliest);
+    }
   }
 }
 

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { Batcher } from '../../common/batcher.js';
 import { Database } from '../../database/database.service.js';
 import { columns, fromEpochMs, type Sql } from '../../database/sql.js';
 import { HOST } from '../work.js';
@@ -70,27 +69,18 @@ const RETRY = `
 /** Writes one-off runs. */
 @Injectable()
 export class OneOffStore {
-  private readonly shared = new Batcher((rows: OneOff[]) => insertPlain(this.database, rows), 500);
-
   constructor(private readonly database: Database) {}
 
-  /** Concurrent callers share a statement, unless there is a key: that may have to wait for someone's transaction. */
-  async add(row: OneOff): Promise<Dispatched> {
-    return row.key === null ? this.shared.add(row) : (await this.addAll(this.database, [row]))[0]!;
-  }
-
-  /** Rows of one task, in one statement or two, answered in their order. */
+  /** In one statement or two, answered in their order. Rows with keys must be of one task. */
   async addAll(sql: Sql, rows: OneOff[]): Promise<Dispatched[]> {
-    const plain = (
-      await insertPlain(
-        sql,
-        rows.filter(({ key }) => key === null),
-      )
-    ).values();
+    const keyless = rows.filter(({ key }) => key === null);
+    const added = await insertPlain(sql, keyless);
+    if (keyless.length === rows.length) return added;
+    const plain = added.values();
     const firsts = new Map<string | null, OneOff>();
     for (const row of rows) if (row.key !== null) firsts.getOrInsert(row.key, row);
     const values = columns([...firsts.values()], 'name', 'payload', 'at', 'delay', 'key');
-    const stored = firsts.size === 0 ? [] : await sql.query<Dispatched & { key: string }>(INSERT_KEYED, values);
+    const stored = await sql.query<Dispatched & { key: string }>(INSERT_KEYED, values);
     const byKey = new Map(stored.map((row) => [row.key, row]));
     return rows.map((row) => {
       if (row.key === null) return plain.next().value!;

@@ -35,16 +35,14 @@ export function emptyPass(): PassResult {
 export class Pass {
   /** Recurring work that comes due later belongs to the next pass. `undefined` until the database's time is read. */
   dueBy: number | undefined;
+  /** By the local clock. `Infinity` for a resident process, whose pass never ends. */
+  until = 0;
   inFlight = 0;
   failure?: { error: unknown };
   private readonly ended = Promise.withResolvers<PassResult>();
   private readonly result = emptyPass();
 
-  constructor(
-    readonly trigger: PassTrigger,
-    /** By the local clock. `Infinity` for a resident process, whose pass never ends. */
-    public until: number,
-  ) {
+  constructor(readonly trigger: PassTrigger) {
     this.dueBy = this.isAwaited ? undefined : Infinity;
   }
 
