@@ -16,7 +16,8 @@ export interface CrontabReview {
 /** Finds the usual faults in the crontab lines that run this app's tasks. */
 export function reviewCrontab(text: string, here: CommandLocation): CrontabReview {
   const candidates = text
-    .split('\n')
+    // A lone carriage return ends a line for its author, though not for cron.
+    .split(/\n|(?<=\r)(?!\n)/)
     .map((line, index) => ({ line, number: index + 1, words: shellWords(line) }))
     .filter(({ line }) => !line.trimStart().startsWith('#'))
     .filter(({ words }) => words.some((word, index) => isCommand(word, here) && words.includes('run', index)));
@@ -29,6 +30,9 @@ export function reviewCrontab(text: string, here: CommandLocation): CrontabRevie
     const warning = (what: string) => review.warnings.push(`Line ${number} ${what}`);
     const folder = folderOf(words);
     if (line.endsWith('\r')) problem('ends in a carriage return, which cron takes as part of the command.');
+    if (/[^\S \t\r]/.test(line.replaceAll(/'[^']*'|"[^"]*"/g, ''))) {
+      problem('has a non-breaking or other special space, which cron and the shell take as part of a word.');
+    }
     if (!folder) problem('has no "cd", so it runs in the home folder and does not find the app.');
     else if (!existsSync(folder)) problem(`changes to ${folder}, which does not exist.`);
     else if (!isSamePath(folder, here.folder)) problem(`changes to ${folder}, and this app is in ${here.folder}.`);
@@ -43,6 +47,7 @@ export function reviewCrontab(text: string, here: CommandLocation): CrontabRevie
     else if (basename(program).startsWith('node') && !(majorVersion(program) >= OLDEST_NODE)) {
       problem(`runs ${program}, which is not Node ${OLDEST_NODE} or later.`);
     }
+    if (/(?<!\\)%/.test(line)) problem(String.raw`has a %, at which cron ends the command. Write \%.`);
     if (/>\s*\/dev\/null/.test(line)) warning('throws its output away, errors included.');
   }
   return review;

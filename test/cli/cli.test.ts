@@ -134,10 +134,17 @@ describe('a crontab line', () => {
     [good.replace(here.node, '/opt/old/bin/node'), 'runs /opt/old/bin/node, which does not exist'],
     [good.replace(COMMAND, 'node_modules/.bin/lazy-cron'), 'runs node_modules/.bin/lazy-cron, which does not exist'],
     [`${good}\r`, 'ends in a carriage return'],
+    [`${good}\r# as an old Mac saves it`, 'ends in a carriage return'],
+    [good.replace(' run ', '\u00A0run '), 'has a non-breaking or other special space'],
+    [good.replace('lazy-cron.log', '$(date +%F).log'), 'has a %, at which cron ends the command'],
   ])('is faulted for what is wrong with it (%#)', (line, problem) => {
     expect(reviewCrontab(`# a comment\n${line}\n`, here).problems).toEqual([
       expect.stringContaining(`Line 2 ${problem}`),
     ]);
+  });
+
+  test('is found behind a comment that ends in a lone carriage return', () => {
+    expect(reviewCrontab(`# a comment\r${good}\r`, here).problems).toEqual([expect.stringContaining('Line 2 ends in')]);
   });
 
   test("is warned about for relying on cron's PATH and throwing output away, and another app's is left alone", () => {
