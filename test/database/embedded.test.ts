@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Database } from '../../src/database/database.service.js';
+import { seeded } from '../faults/chaos/random.js';
 import { startApp } from '../support/app.js';
 import { tempFolder } from '../support/database.js';
 import { fixture, startProcess } from '../support/process.js';
@@ -24,30 +25,49 @@ test('transactions do not interleave, and a failed one leaves nothing', async ()
   expect(await sql('SELECT n FROM counter')).toEqual([{ n: 20 }]);
 });
 
-test('SIGKILL during the first start, and during writes, loses nothing that was acknowledged', async () => {
-  const folder = tempFolder();
-  const setup = { options: { database: { embedded: folder }, mode: 'cron' }, tasks: [{ name: 'job' }] };
-  const first = startProcess(fixture('replica'), { env: { REPLICA: JSON.stringify(setup) } });
-  await expect.poll(() => existsSync(join(folder, 'creating/PG_VERSION')), { interval: 2, timeout: 40_000 }).toBe(true);
-  first.child.kill('SIGKILL');
-  await first.exited;
+/** Each resolves at the moment to kill the app. `write()` resolves once one write has been acknowledged. */
+const MOMENTS = {
+  creating: ({ folder }) => appears(join(folder, 'creating/PG_VERSION')),
+  migrating: ({ folder }) => appears(join(folder, 'data')),
+  writing: ({ write }) => write(),
+  recovering: ({ app }) => app.waitFor(/TickController/).then(() => sleep(200)),
+  closing: ({ app, write }) => write().then(() => app.child.kill('SIGTERM')),
+};
+const appears = (path) => vi.waitUntil(() => existsSync(path), { interval: 2, timeout: 60_000 });
+const { CHAOS_LONG, CHAOS_SEED = '1' } = process.env;
 
-  const acknowledged: number[] = [];
-  for (const killAfter of [30, 170]) {
-    const { url, child, exited } = await startReplica(setup);
-    const write = async () => {
-      for (;;) acknowledged.push((await dispatch(url)).id);
-    };
-    acknowledged.push((await dispatch(url)).id);
-    const writers = Promise.allSettled([write(), write(), write()]);
-    await sleep(killAfter);
-    child.kill('SIGKILL');
-    await Promise.all([exited, writers]);
-  }
-  const { sql } = await startApp({ options: setup.options });
-  const stored = await sql(`SELECT id FROM $schema.scheduled_tasks WHERE kind = 'once'`);
-  expect(stored.map(({ id }) => id)).toEqual(expect.arrayContaining(acknowledged));
-}, 120_000);
+test.for(Array.from({ length: CHAOS_LONG ? 10 : 1 }, (_, round) => round))(
+  'SIGKILL while it is created, migrated, written, recovered or closed loses nothing that was acknowledged (%i)',
+  { timeout: 180_000 },
+  async (round) => {
+    const [folder, random] = [tempFolder(), seeded(`${CHAOS_SEED} ${round}`)];
+    const setup = { options: { database: { embedded: folder }, mode: 'cron' }, tasks: [{ name: 'job' }] };
+    const acknowledged: number[] = [];
+
+    for (const [name, moment] of Object.entries(MOMENTS)) {
+      const app = startProcess(fixture('replica'), { env: { REPLICA: JSON.stringify(setup) } });
+      let writers;
+      const write = async () => {
+        const [, url] = await app.waitFor(/^listening (.+)/);
+        const keepWriting = async () => {
+          for (let reply; (reply = await dispatch(url)).id;) acknowledged.push(reply.id);
+        };
+        acknowledged.push((await dispatch(url)).id);
+        writers = Promise.allSettled([keepWriting(), keepWriting(), keepWriting()]);
+      };
+      await moment({ app, folder, write });
+      await sleep(random.between(0, name === 'closing' ? 30 : 400));
+      app.child.kill('SIGKILL');
+      await Promise.all([app.exited, writers]);
+    }
+
+    const { sql } = await startApp({ options: setup.options });
+    const stored = await sql(`SELECT id FROM $schema.scheduled_tasks WHERE kind = 'once'`);
+    expect(stored.map(({ id }) => id)).toEqual(expect.arrayContaining(acknowledged));
+    // An id that was lost would have been given out again.
+    expect(new Set(acknowledged).size).toBe(acknowledged.length);
+  },
+);
 
 test('a second process serves requests, says so once, refuses writes, and takes over when the first dies', async () => {
   const setup = { options: { database: { embedded: tempFolder() } }, tasks: [{ name: 'job' }] };
