@@ -48,11 +48,6 @@ export class Outbox implements OnApplicationBootstrap {
     return this.sources.values().some(({ smtp }) => smtp);
   }
 
-  /** Whether alerts go anywhere but the log. */
-  get hasChannels(): boolean {
-    return this.destinations({}, 'scheduler').length > 0;
-  }
-
   /** Call it before the app bootstraps, from a constructor. */
   useChannels(source: NoticeSource, alerts: Alerts = {}): void {
     this.sources.set(source, alerts);

@@ -17,8 +17,8 @@ export const LIMITS = {
 } as const;
 
 export const ORDER_KINDS = ['backup', 'update'] as const;
-export const REPORT_STATUSES = ['running', 'succeeded', 'failed', 'rolled_back'] as const;
-export const LICENSE_STATUSES = ['active', 'grace', 'expired', 'suspended', 'unlicensed'] as const;
+const REPORT_STATUSES = ['running', 'succeeded', 'failed', 'rolled_back'] as const;
+const LICENSE_STATUSES = ['active', 'grace', 'expired', 'suspended', 'unlicensed'] as const;
 
 export type OrderKind = (typeof ORDER_KINDS)[number];
 export type ReportStatus = (typeof REPORT_STATUSES)[number];

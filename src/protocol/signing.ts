@@ -17,7 +17,7 @@ export function webhookHeaders(secrets: string[], id: string, body: string, now:
   };
 }
 
-export function nudgeSecret(keyHash: Uint8Array): string {
+function nudgeSecret(keyHash: Uint8Array): string {
   return `whsec_${Buffer.from(keyHash).toString('base64')}`;
 }
 

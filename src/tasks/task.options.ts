@@ -25,7 +25,7 @@ interface TaskCallbacks<Provider> extends TaskHooks<Provider> {
   skip?: Condition<Provider> | undefined;
 }
 
-export const hooksShape = {
+const hooksShape = {
   before: callback<NonNullable<TaskHooks['before']>>().optional(),
   after: callback<NonNullable<TaskHooks['after']>>().optional(),
   onSuccess: callback<NonNullable<TaskHooks['onSuccess']>>().optional(),

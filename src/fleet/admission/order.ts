@@ -2,7 +2,7 @@ import { MINUTE, SECOND } from '../../common/duration.js';
 import type { OrderKind } from '../../protocol/messages.js';
 import { RowShape } from '../row-shape.js';
 
-export const ORDER_OUTCOMES = [
+const ORDER_OUTCOMES = [
   'succeeded',
   'failed',
   'rolled_back',

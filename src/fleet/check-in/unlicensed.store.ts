@@ -6,7 +6,7 @@ import { despiteDeadlock } from '../deadlock.js';
 import { DEFAULT_PRODUCT } from '../releases/release.js';
 import { latestVersion } from '../releases/release.store.js';
 
-export const MOST_UNLICENSED = 1000;
+const MOST_UNLICENSED = 1000;
 
 export interface UnlicensedInstall {
   url: string;

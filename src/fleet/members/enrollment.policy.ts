@@ -10,7 +10,7 @@ import { addressKey } from './address.js';
 import type { Edit, Enrollment } from './install.fields.js';
 import { CLEAN_SLATE, type Install } from './install.js';
 
-export function defaultNudgeUrl(url: string): string {
+function defaultNudgeUrl(url: string): string {
   return urlBelow(url, NUDGE_PATH);
 }
 

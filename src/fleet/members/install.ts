@@ -64,7 +64,7 @@ export interface Install extends InstallSettings, InstallProgress {
   seq: number;
 }
 
-export const INSTALL_SETTINGS = new RowShape<InstallSettings>({
+const INSTALL_SETTINGS = new RowShape<InstallSettings>({
   id: 'uuid',
   name: 'text',
   url: 'text',
