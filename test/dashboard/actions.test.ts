@@ -1,6 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { Fleet, FleetModule } from 'nestjs-lazy-cron/fleet';
 import { describe, expect, test } from 'vitest';
+import { OPERATIONS } from '../../src/admin/api/admin.service.js';
+import { needsFleet } from '../../src/admin/api/operation.js';
 import { post } from '../fleet/support.js';
 import { startApp, startManualApp } from '../support/app.js';
 import { lacks } from '../support/programs.js';
@@ -16,6 +18,13 @@ const HOSTS = [
     setup: { adapter: 'fastify', configure: makeStrict, appOptions: { bodyParser: false } },
   },
 ];
+
+const changes = ({ fleet }) =>
+  new Set(
+    Object.entries(OPERATIONS).flatMap(([name, each]) =>
+      each.method === 'POST' && needsFleet(each) === fleet ? name : [],
+    ),
+  );
 
 const SLOW = { timeout: 180_000 };
 
@@ -41,7 +50,7 @@ describe.skipIf(lacks('chromium')).each(HOSTS)('on $host', ({ prefix, routes, se
     });
     const api = apiAt(url + prefix);
     const task = async () => (await api('api/tasks')).json[0];
-    const { page, dialog, signIn, go, act } = await openBrowser();
+    const { page, dialog, signIn, go, act, performed } = await openBrowser();
     await signIn(`${url}${prefix}/lazy-cron`);
 
     await act('Run now: a/b ..?', undefined, /The run (succeeded|has started)/);
@@ -90,6 +99,7 @@ describe.skipIf(lacks('chromium')).each(HOSTS)('on $host', ({ prefix, routes, se
     });
 
     await act('Sign out', undefined, 'Password');
+    expect(performed).toEqual(changes({ fleet: false }));
   });
 
   test('each action of the fleet pages', SLOW, async () => {
@@ -103,7 +113,7 @@ describe.skipIf(lacks('chromium')).each(HOSTS)('on $host', ({ prefix, routes, se
     const fleet: Fleet = app.get(Fleet);
     const checkIn = (key, from = 'https://acme.example') =>
       post(`${url}${prefix}/fleet/v1/membership/check`, key, { version: '1.0.0', url: from });
-    const { page, dialog, signIn, go, act } = await openBrowser();
+    const { page, dialog, signIn, go, act, performed } = await openBrowser();
     const takeSecret = async () => {
       const secret = (await dialog.locator('code').textContent())!;
       await page.keyboard.press('Escape');
@@ -195,6 +205,7 @@ describe.skipIf(lacks('chromium')).each(HOSTS)('on $host', ({ prefix, routes, se
     await takeSecret();
     expect(await fleet.tokens()).toMatchObject([{ label: 'Shop', usesLeft: 3 }]);
     await act('Revoke: Shop', {}, 'No token can be used');
+    expect(performed).toEqual(changes({ fleet: true }));
     expect(new Set((await fleet.audit()).items.map(({ actor }) => actor))).toEqual(new Set(['dashboard', 'head']));
   });
 });

@@ -47,10 +47,16 @@ export async function openBrowser() {
   browser ??= chromium.launch({ executablePath: findProgram('chromium'), args: OFFLINE });
   const context = await (await browser).newContext({ viewport: { width: 1360, height: 860 } });
   const page = await context.newPage();
-  page.setDefaultTimeout(20_000);
+  // Longer than a live page waits, at most, between refreshes.
+  page.setDefaultTimeout(45_000);
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (message) => void (/Content Security Policy/.test(message.text()) && faults.push(message.text())));
+  const performed = new Set<string>();
+  page.on('response', (response) => {
+    const operation = new URL(response.url()).searchParams.get('operation');
+    if (operation && response.ok()) performed.add(operation);
+  });
   onTestFinished(async () => {
     await context.close();
     expect(faults).toEqual([]);
@@ -60,6 +66,8 @@ export async function openBrowser() {
   return {
     page,
     dialog,
+    /** The operations that the pages have carried out. */
+    performed,
     async signIn(url, password = PASSWORD) {
       await page.goto(url);
       await page.getByLabel('Password').fill(password);

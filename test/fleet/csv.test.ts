@@ -11,6 +11,8 @@ test.each([
     'semicolons, a title, blank rows and other spellings',
     'Our sites, 2027;;;;\n;;;;\n NAME ;Url;Auto update;Tags;Licence expires\n\nCafé;https://cafe.example;FALSE;eu, gold;2028/1/2\n;;;;\nshop; https://shop.example ;TRUE;;\n',
   ],
+  ['the day before the name of the month', CLEAN.replace('2028-01-02', '2-Jan-2028')],
+  ['the day after it', CLEAN.replace('2028-01-02', '"January 2, 2028"')],
   ['UTF-16 with tabs', Buffer.from(`\uFEFF${CLEAN.replaceAll(/,(?! )/g, '\t')}`, 'utf16le')],
 ])('a file with %s reads as the clean one does', (_, file) => {
   expect(readCsv(file).rows.map(({ values }) => values)).toEqual([

@@ -18,10 +18,19 @@ function asBoolean(cell: string): boolean | string {
   return /^(n|no|false|off|0)$/i.test(cell) ? false : cell;
 }
 
-/** Year first, with any separator. In any other order, day and month cannot be told apart. */
+const MONTHS = 'january february march april may june july august september october november december'.split(' ');
+
+/** Year first, or with the month's name. In any other form, day and month cannot be told apart. */
+const DAY_FORMS = [
+  /^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:[ T]00:00(?::00)?)?$/,
+  /^(?<day>\d\d?)[- ](?<month>[a-z]{3,})\.?,?[- ](?<year>\d{4})$/i,
+  /^(?<month>[a-z]{3,})\.? (?<day>\d\d?),? (?<year>\d{4})$/i,
+];
+
 function asDay(cell: string): string {
-  const [, year, month, day] = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]00:00(?::00)?)?$/.exec(cell) ?? [];
-  return year ? `${year}-${month!.padStart(2, '0')}-${day!.padStart(2, '0')}` : cell;
+  const { year, month, day } = DAY_FORMS.map((form) => form.exec(cell)?.groups).find(Boolean) ?? {};
+  const number = month && (Number(month) || MONTHS.findIndex((name) => name.startsWith(month.toLowerCase())) + 1);
+  return number ? `${year}-${String(number).padStart(2, '0')}-${day!.padStart(2, '0')}` : cell;
 }
 
 export const COLUMNS: Record<string, Column> = {
