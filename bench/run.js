@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { Redis } from 'ioredis';
 import pg from 'pg';
 import { startPostgres } from '../build/support/postgres.js';
+import { lacks } from '../build/support/programs.js';
 import { startRedis } from '../build/support/redis.js';
 import { OURS } from './contenders/index.js';
 import { summarise, toTable } from './report.js';
@@ -26,6 +27,12 @@ const { values: flags, positionals } = parseArgs({
 const unknown = positionals.find((name) => !SCENARIOS[name]);
 if (unknown) {
   console.error(`There is no scenario "${unknown}". Choose from: ${Object.keys(SCENARIOS).join(', ')}`);
+  process.exit(2);
+}
+if (lacks('postgres', 'redis-server')) {
+  console.error(
+    'The benchmark starts its own PostgreSQL and Redis. On Debian: apt-get install postgresql redis-server',
+  );
   process.exit(2);
 }
 const chosen =
