@@ -53,6 +53,8 @@ export async function startBusyHead() {
   await fleet.enroll({ name: MARKUP, url: 'https://markup.example', nudgeUrl: null, version: '1.3.0' });
   await fleet.createToken({ label: 'New customers', uses: 20 });
   await members[0].checkIn({ facts: { php: '8.4', note: MARKUP } });
+  await fleet.backUpNow(members[2].id);
+  await members[2].work();
   await head.publish('1.5.0', { notes: 'Faster search.\nFixes the feed importer.' });
   const orders = new Map();
   for (let turn = 0; turn < 10; turn++) {

@@ -35,7 +35,9 @@ export const backupsPage: Page = {
               label="Latest backups"
               rows={orders.items}
               keyOf={({ id }) => id}
-              empty={<Empty title="No backup has run yet" />}
+              empty={
+                <Empty title="No backup has been ordered yet">One that is a step of an update is not listed.</Empty>
+              }
               columns={{
                 Install: ({ installId, name }) => <InstallLink id={installId} name={name} />,
                 Outcome: ({ status }) => <Badge state={status} />,
