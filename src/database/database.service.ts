@@ -7,14 +7,13 @@ import { Clock } from '../common/clock.js';
 import { UnavailableError } from '../common/errors.js';
 import { memoize } from '../common/memoize.js';
 import { LAZY_CRON_OPTIONS } from '../common/options.token.js';
-import { errorMessage } from '../common/text.js';
 import { settlesWithin } from '../common/timers.js';
 import { Connection } from './connection.js';
 import type { DatabaseOptions } from './database.options.js';
 import { FolderBusyError } from './embedded.js';
 import { Migrator } from './migrator.js';
 import type { Sql, Statement } from './sql.js';
-import { resolveTarget, type Target } from './target.js';
+import { describeFailure, resolveTarget, type Target } from './target.js';
 
 /** The timeout frees the locks of a process that was frozen or cut off in the middle of a transaction. */
 const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '20s'`;
@@ -175,7 +174,7 @@ export class Database implements Sql, OnModuleInit {
         return await Connection.open(target, this.schema);
       } catch (error) {
         if (!(error instanceof FolderBusyError)) {
-          throw new UnavailableError(`LazyCron cannot open its database: ${errorMessage(error)}`, { cause: error });
+          throw new UnavailableError(`LazyCron cannot open its database: ${describeFailure(error)}`, { cause: error });
         }
         if (this.saidBusy) throw error;
         if (tries === FOLDER_WAIT.tries) {

@@ -1,6 +1,7 @@
 import type { ModulesContainer } from '@nestjs/core';
 import { type DataSource, type DataSourceOptions, InstanceChecker } from 'typeorm';
 import { InvalidInputError } from '../common/errors.js';
+import { errorMessage } from '../common/text.js';
 import type { DatabaseOptions } from './database.options.js';
 
 export type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
@@ -92,4 +93,10 @@ export function describeTarget(target: Target): string {
   const url = URL.parse(target.server.url ?? '');
   const { host = url?.host, database = url?.pathname.slice(1) } = target.server;
   return `PostgreSQL (${[host, database].filter(Boolean).join('/') || 'the default connection'})`;
+}
+
+/** Why a connection failed. TypeORM and `pg` each parse the URL, and neither says what it was that it could not parse. */
+export function describeFailure(error: unknown): string {
+  const isBadUrl = error instanceof URIError || (error as NodeJS.ErrnoException).code === 'ERR_INVALID_URL';
+  return isBadUrl ? 'the URL cannot be read. Percent-encode any #, /, ? or % in its password.' : errorMessage(error);
 }

@@ -112,6 +112,11 @@ describe.skipIf(noServer)('on a server', () => {
     await expect(startApp({ options: { database: { url } } })).rejects.toThrow("The database's encoding is LATIN1");
   });
 
+  test.each(['a#1', 'a/b', '100%'])('the unencoded password %s fails boot with the remedy', async (password) => {
+    const url = `postgres://me:${password}@127.0.0.1:1/app`;
+    await expect(startApp({ options: { database: { url } } })).rejects.toThrow('Percent-encode any #, /, ? or %');
+  });
+
   test('a server that refuses the connection fails boot with the cause', async () => {
     await expect(startApp({ options: { database: { url: 'postgres://me:hunter2@127.0.0.1:1/app' } } })).rejects.toThrow(
       /^LazyCron cannot open its database: connect ECONNREFUSED 127.0.0.1:1$/,
