@@ -10,6 +10,7 @@ CREATE TABLE settings (
 CREATE TABLE heartbeat (
   one     boolean PRIMARY KEY DEFAULT true CHECK (one),
   install uuid NOT NULL DEFAULT gen_random_uuid(),
+  secret  uuid NOT NULL DEFAULT gen_random_uuid(), -- signs the dashboard's sessions
   beat_at timestamptz,
   host    text
 );

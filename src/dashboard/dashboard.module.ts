@@ -6,6 +6,7 @@ import { Admin } from '../admin/api/admin.service.js';
 import { SchedulerAdmin } from '../admin/api/scheduler-admin.service.js';
 import { DASHBOARD_OPTIONS } from '../admin/auth/access.options.js';
 import { APP_GUARDS, Authenticator } from '../admin/auth/authenticator.service.js';
+import { SecretStore } from '../admin/auth/secret.store.js';
 import { Sessions } from '../admin/auth/sessions.service.js';
 import { Metrics } from '../admin/metrics/metrics.service.js';
 import { RunMetrics } from '../admin/metrics/run-metrics.service.js';
@@ -26,6 +27,7 @@ const SERVICES = [
   Admin,
   RunMetrics,
   Metrics,
+  SecretStore,
   Sessions,
   Authenticator,
   Renderer,

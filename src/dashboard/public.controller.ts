@@ -13,7 +13,7 @@ import { addRoute, urlOf } from './routes.js';
 
 const signInSchema = z.object({ fields: z.object({ password: z.string() }) });
 
-/** All that a stranger can reach. None of it reads the database. */
+/** All that a stranger can reach. */
 @WireController('lazy-cron')
 export class PublicController {
   constructor(
@@ -32,7 +32,7 @@ export class PublicController {
   async signIn(@Req() request: AnyRequest, @Res() response: AnyResponse): Promise<void> {
     refuseCrossSite(request);
     const { fields } = check('The sign-in', signInSchema, await readJson(request, 4096));
-    const cookie = this.sessions.signIn(request, fields.password);
+    const cookie = await this.sessions.signIn(request, fields.password);
     this.responder.json(response, HttpStatus.OK, { reload: true }, { 'Set-Cookie': cookie });
   }
 

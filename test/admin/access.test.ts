@@ -8,6 +8,7 @@ import { PAGES } from '../../src/dashboard/pages/pages.js';
 import { apiAt, dashboard, PASSWORD, READ_ONLY, TOKEN } from '../dashboard/support.js';
 import { startHead } from '../fleet/support.js';
 import { ADAPTERS, startApp, startManualApp } from '../support/app.js';
+import { freshStorage, noServer } from '../support/database.js';
 import { Public } from '../support/strict-app.js';
 
 const signIn = (url, password, headers?) => apiAt(url, null)('sign-in', { fields: { password } }, headers);
@@ -79,21 +80,36 @@ describe.each(ADAPTERS)('on %s', (adapter) => {
   });
 });
 
-test('a session keeps its role, cannot be prolonged, and ends with its lifetime or its password', async () => {
+test('a session keeps its role, cannot be prolonged, and ends with its lifetime', async () => {
   const { url, scheduler } = await startManualApp({ imports: [dashboard()] });
   const api = apiAt(url, null);
-  const status = async (session, on = api) => (await on('api/heartbeat', undefined, session)).status;
+  const status = async (session) => (await api('api/heartbeat', undefined, session)).status;
   const [admin, viewer] = [await sessionOf(url, ` ${PASSWORD}\n`), await sessionOf(url, READ_ONLY.password)];
   expect([await status(admin), await status(viewer)]).toEqual([200, 200]);
   expect((await api(...MAINTENANCE, viewer)).status).toBe(403);
   expect(await status({ cookie: admin.cookie.replace('=1', '=2') })).toBe(401);
-  const changed = await startManualApp({ imports: [dashboard({ password: 'another one' })] });
-  expect([await status(admin, apiAt(changed.url, null)), await status(viewer, apiAt(changed.url, null))]).toEqual([
-    401, 200,
-  ]);
   scheduler.skip('12h');
   expect(await status(admin)).toBe(401);
 });
+
+test.skipIf(noServer)(
+  'a session holds on a replica with its password, and a password alone does not make one',
+  async () => {
+    const options = freshStorage();
+    const first = await startApp({ options, imports: [dashboard()] });
+    const sessions = [await sessionOf(first.url), await sessionOf(first.url, READ_ONLY.password)];
+    await first.close();
+    const statusesOn = ({ url }) =>
+      Promise.all(
+        sessions.map(async (session) => (await apiAt(url, null)('api/heartbeat', undefined, session)).status),
+      );
+
+    expect(await statusesOn(await startApp({ options, imports: [dashboard({ password: 'another one' })] }))).toEqual([
+      401, 200,
+    ]);
+    expect(await statusesOn(await startApp({ imports: [dashboard()] }))).toEqual([401, 401]);
+  },
+);
 
 test('wrong passwords are limited, however many come at once', async () => {
   const { url, scheduler } = await startManualApp({ imports: [dashboard()] });

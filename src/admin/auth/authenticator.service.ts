@@ -36,7 +36,7 @@ export class Authenticator {
     const given = bearerToken(request);
     const [tokenRole] = secretsOf(this.options, 'token').find(([, token]) => matchesSecret(given, token)) ?? [];
     if (tokenRole) return { name: 'api', role: tokenRole, via: 'token' };
-    const role = this.sessions.roleOf(request);
+    const role = await this.sessions.roleOf(request);
     if (role) return { name: 'dashboard', role, via: 'password' };
 
     if (this.app.guards.length === 0 || !(await this.guardsAdmit(context))) return undefined;

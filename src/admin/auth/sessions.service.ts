@@ -1,4 +1,4 @@
-import { createHmac, scryptSync } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { HttpStatus, Inject, Injectable } from '@nestjs/common';
 import { Clock } from '../../common/clock.js';
 import { formatDuration, MINUTE, SECOND } from '../../common/duration.js';
@@ -8,6 +8,7 @@ import { matchesSecret } from '../../http/secret.js';
 import { type AccessOptions, DASHBOARD_OPTIONS, secretsOf } from './access.options.js';
 import type { Role } from './caller.js';
 import { LoginLimiter } from './login-limiter.js';
+import { SecretStore } from './secret.store.js';
 
 const COOKIE = 'lazy_cron_session';
 const SESSION = new RegExp(String.raw`(?:^|;)\s*${COOKIE}=(\d+)\.([\w-]+)`, 'g');
@@ -22,11 +23,11 @@ export const SIGNED_OUT = cookie('', 0);
 @Injectable()
 export class Sessions {
   private readonly limiter = new LoginLimiter();
-  private readonly keys = new Map<string, Buffer>();
   private readonly passwords: [Role, string][];
 
   constructor(
     @Inject(DASHBOARD_OPTIONS) private readonly options: AccessOptions,
+    private readonly secret: SecretStore,
     private readonly clock: Clock,
   ) {
     this.passwords = secretsOf(options, 'password');
@@ -37,7 +38,7 @@ export class Sessions {
   }
 
   /** The `Set-Cookie` header of a new session. */
-  signIn(request: AnyRequest, given: string): string {
+  async signIn(request: AnyRequest, given: string): Promise<string> {
     const address = request.ip ?? rawRequest(request).socket.remoteAddress ?? '';
     const now = this.clock.now();
     const wait = this.limiter.waitFor(address, now);
@@ -53,20 +54,23 @@ export class Sessions {
     const { sessionLifetime } = this.options;
     const expiry = String(Math.round(now + sessionLifetime));
     const secure = request.headers.origin?.startsWith('https:') ? '; Secure' : '';
-    return cookie(`${expiry}.${this.sign(match[1], expiry)}`, sessionLifetime) + secure;
+    return cookie(`${expiry}.${await this.sign(match[1], expiry)}`, sessionLifetime) + secure;
   }
 
-  roleOf(request: AnyRequest): Role | undefined {
+  async roleOf(request: AnyRequest): Promise<Role | undefined> {
     for (const [, expiry, signature] of request.headers.cookie?.matchAll(SESSION) ?? []) {
-      const match = this.passwords.find(([, password]) => matchesSecret(signature, this.sign(password, expiry!)));
-      if (match && Number(expiry) > this.clock.now()) return match[0];
+      if (Number(expiry) <= this.clock.now()) continue;
+      for (const [role, password] of this.passwords) {
+        if (matchesSecret(signature, await this.sign(password, expiry!))) return role;
+      }
     }
     return undefined;
   }
 
-  /** The key is slow to derive, so that a leaked cookie is no quick way to test guesses at the password. */
-  private sign(password: string, expiry: string): string {
-    if (!this.keys.has(password)) this.keys.set(password, scryptSync(password, COOKIE, 32));
-    return createHmac('sha256', this.keys.get(password)!).update(expiry).digest('base64url');
+  /** Signed with the password alone, a cookie would be a way to test guesses at it, past the limit on sign-ins. */
+  private async sign(password: string, expiry: string): Promise<string> {
+    return createHmac('sha256', await this.secret.get())
+      .update(`${expiry} ${password}`)
+      .digest('base64url');
   }
 }
