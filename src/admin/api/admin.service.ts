@@ -13,7 +13,8 @@ const TABLE = { ...SCHEDULER_OPERATIONS, ...FLEET_OPERATIONS, ...INSTALL_OPERATI
 
 export type OperationName = keyof typeof TABLE;
 export type InputOf<Name extends OperationName> = Parameters<(typeof TABLE)[Name]['run']>[0];
-export type ResultOf<Name extends OperationName> = Awaited<ReturnType<(typeof TABLE)[Name]['run']>>;
+export type Results = { [Name in OperationName]: Awaited<ReturnType<(typeof TABLE)[Name]['run']>> };
+export type ResultOf<Name extends OperationName> = Results[Name];
 
 export const OPERATIONS: Record<OperationName, Operation> = TABLE;
 export const OPERATION_NAMES = Object.keys(TABLE) as OperationName[];

@@ -1,6 +1,7 @@
 import { OPERATION_NAMES, type OperationName, OPERATIONS } from './admin.service.js';
 import { inputSchema } from './input-schema.js';
 import { needsFleet } from './operation.js';
+import { RESULTS, SCHEMAS } from './result-schemas.generated.js';
 
 const CSV = { 'text/csv': { schema: { type: 'string' } } };
 
@@ -31,7 +32,11 @@ export function openApiDocument(hasFleet: boolean): object {
     paths: Object.fromEntries(
       names.map((name) => [`/${OPERATIONS[name].path}`, { [OPERATIONS[name].method.toLowerCase()]: describe(name) }]),
     ),
-    components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } }, responses: { Problem: PROBLEM } },
+    components: {
+      schemas: SCHEMAS,
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      responses: { Problem: PROBLEM },
+    },
   };
 }
 
@@ -53,7 +58,10 @@ function describe(name: OperationName) {
     tags: [needsFleet(operation) ? 'Fleet' : 'Scheduler'],
     ...(method === 'GET' ? { parameters } : { requestBody }),
     responses: {
-      200: { description: 'The result', content: csv === 'response' ? CSV : { 'application/json': { schema: {} } } },
+      200: {
+        description: 'The result',
+        content: csv === 'response' ? CSV : { 'application/json': { schema: RESULTS[name] } },
+      },
       default: { $ref: '#/components/responses/Problem' },
     },
   };
