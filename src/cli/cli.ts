@@ -7,6 +7,7 @@ import { type AppModule, DEFAULT_APP, importApp } from '../common/app-module.js'
 import { ConflictError, InvalidInputError, NotFoundError, UnavailableError } from '../common/errors.js';
 import { setProcessRole } from '../common/process-role.js';
 import { errorMessage } from '../common/text.js';
+import { setWithoutDatabase } from '../database/target.js';
 import { parseCommandLine } from './arguments.js';
 import { EXIT, type Invocation } from './command.js';
 
@@ -39,6 +40,7 @@ async function execute(loadApp?: () => Promise<AppModule>): Promise<{ text: stri
   if (flags['env-file']) process.loadEnvFile(String(flags['env-file']));
   const location = commandLocation(sharedArguments(flags), loadApp && process.argv[1]);
 
+  setWithoutDatabase(flags.sql ? 'pretend' : (command.withoutDatabase ?? 'refuse'));
   const app = await boot(await (loadApp?.() ?? importApp(String(flags.app ?? DEFAULT_APP), '--app')));
   try {
     const { data, text, exitCode = EXIT.ok } = await command.run({ app, args, flags, location });

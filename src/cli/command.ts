@@ -1,6 +1,7 @@
 import type { ParseArgsOptionDescriptor } from 'node:util';
 import type { INestApplicationContext } from '@nestjs/common';
 import type { CommandLocation } from '../admin/crontab.js';
+import type { WithoutDatabase } from '../database/target.js';
 
 export const EXIT = {
   ok: 0,
@@ -37,5 +38,7 @@ export interface Command {
   args?: string;
   flags?: Record<string, ParseArgsOptionDescriptor & { value?: string; help: string }>;
   summary: string;
+  /** Default: `refuse`. */
+  withoutDatabase?: WithoutDatabase;
   run(invocation: Invocation): Report | Promise<Report>;
 }

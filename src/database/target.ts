@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
+import { Logger } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
 import { type DataSource, type DataSourceOptions, InstanceChecker } from 'typeorm';
-import { InvalidInputError } from '../common/errors.js';
+import { InvalidInputError, UnavailableError } from '../common/errors.js';
 import { errorMessage } from '../common/text.js';
 import type { DatabaseOptions } from './database.options.js';
 
@@ -11,7 +13,10 @@ type ServerSettings = Pick<
 >;
 
 /** The database that this process uses. */
-export type Target = { server: ServerSettings } | { embedded: string; byDefault?: true };
+export type Target = { server: ServerSettings } | { embedded: string };
+
+/** What to do when nothing names a database and the default folder does not exist. */
+export type WithoutDatabase = 'create' | 'pretend' | 'refuse';
 
 export const IN_MEMORY = ':memory:';
 const DEFAULT_FOLDER = '.lazy-cron';
@@ -20,6 +25,13 @@ const CHOICES =
   `for a single process with a lasting disk, { embedded: '${DEFAULT_FOLDER}' } to LazyCronModule.forRoot().`;
 /** The classes through which other libraries hold a database connection. */
 const OTHER_CLIENTS = /^(Prisma(Client|Service)|NativeConnection|MongoClient|Sequelize|MikroORM|Kysely|(Bound)?Pool)$/;
+
+let withoutDatabase: WithoutDatabase = 'create';
+
+/** For a command, before it boots the app, whose own hooks may be the first to use the database. */
+export function setWithoutDatabase(choice: WithoutDatabase): void {
+  withoutDatabase = choice;
+}
 
 /** Decides where the tables live, and refuses to guess where a wrong guess would give each replica its own. */
 export function resolveTarget({ database }: DatabaseOptions, modules: ModulesContainer): Target {
@@ -45,7 +57,20 @@ export function resolveTarget({ database }: DatabaseOptions, modules: ModulesCon
     const reason = other ? `the app has another database (${other})` : 'NODE_ENV is production';
     throw new InvalidInputError(`LazyCronModule: no PostgreSQL database was found, and ${reason}. ${CHOICES}`);
   }
-  return { embedded: DEFAULT_FOLDER, byDefault: true };
+  return { embedded: defaultFolder() };
+}
+
+/** A shell or cron often lacks the app's environment. A new database would ignore edits, and run every task again. */
+function defaultFolder(): string {
+  if (withoutDatabase === 'create' || existsSync(DEFAULT_FOLDER)) return DEFAULT_FOLDER;
+  const hint = 'If the app gets DATABASE_URL from its environment, pass it here too, or use --env-file.';
+  if (withoutDatabase === 'refuse') {
+    throw new UnavailableError(
+      `No database was found. ${hint} To start an embedded database in this folder, run "lazy-cron migrate" first.`,
+    );
+  }
+  Logger.warn(`No database was found, so this command uses an empty one and keeps nothing. ${hint}`, 'LazyCron');
+  return IN_MEMORY;
 }
 
 function findAppDatabases(modules: ModulesContainer) {

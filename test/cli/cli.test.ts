@@ -55,14 +55,18 @@ test('mistakes get a message and exit code 2, and a broken app 3', async () => {
   });
 }, 120_000);
 
-test('run does not make itself a database when it is given none', async () => {
+test('a command that is given no database does not make itself one', async () => {
   const cwd = tempFolder();
-  expect(await commandFor({}, { cwd })('run')).toMatchObject({
-    code: 3,
-    output: expect.stringContaining('DATABASE_URL'),
+  const cli = commandFor({}, { cwd });
+  const refused = { code: 3, output: expect.stringContaining('DATABASE_URL') };
+  expect(await cli('run')).toMatchObject(refused);
+  expect(await cli('disable', 'digest')).toMatchObject(refused);
+  expect(await cli('test', 'digest')).toMatchObject({
+    code: 0,
+    output: expect.stringMatching(/keeps nothing[^]*"digest" succeeded/),
   });
   expect(existsSync(join(cwd, '.lazy-cron'))).toBe(false);
-});
+}, 120_000);
 
 describe.skipIf(noServer)('beside a running app', () => {
   test('S26: two passes that overlap run each task once', async () => {

@@ -1,30 +1,15 @@
-import { existsSync } from 'node:fs';
-import type { INestApplicationContext } from '@nestjs/common';
 import { formatDuration } from '../../common/duration.js';
-import { UnavailableError } from '../../common/errors.js';
-import { Database } from '../../database/database.service.js';
 import { LazyCron } from '../../scheduler/lazy-cron.service.js';
 import { Lifecycle } from '../../scheduler/lifecycle.service.js';
 import { Settings } from '../../settings/settings.service.js';
 import { type Command, EXIT } from '../command.js';
 import { firstLine, table } from '../format.js';
 
-/** Cron passes on almost no environment. A new database of its own would run every task a second time. */
-function refuseToCreateDatabase(app: INestApplicationContext): void {
-  const { target } = app.get(Database);
-  if (!('byDefault' in target) || existsSync(target.embedded)) return;
-  throw new UnavailableError(
-    'No database was found. If the app gets DATABASE_URL from its environment, pass it here too, or use --env-file. ' +
-      'To start an embedded database in this folder, run "lazy-cron migrate" first.',
-  );
-}
-
 const run: Command = {
   name: 'run',
   summary: 'Run what is due, then exit. This is the command for a system cron.',
   flags: { budget: { type: 'string', value: 'duration', help: 'Start no run after this long (default 60s)' } },
   async run({ app, flags }) {
-    refuseToCreateDatabase(app);
     const result = await app.get(LazyCron).run({ budget: flags.budget as string | undefined });
     const rows = result.runs.map(({ name, key, outcome, durationMs, message }) => {
       return [name, key, outcome, formatDuration(durationMs, 2), firstLine(message)];
@@ -44,7 +29,6 @@ const work: Command = {
   name: 'work',
   summary: 'Run tasks as they come due, until stopped.',
   async run({ app }) {
-    refuseToCreateDatabase(app);
     app.enableShutdownHooks(['SIGTERM', 'SIGINT'], { useProcessExit: true });
     await app.get(Lifecycle).work();
     return new Promise(() => {});
@@ -55,6 +39,7 @@ const test: Command = {
   name: 'test',
   args: '<task>',
   summary: 'Run one task now, whether or not it is due or enabled.',
+  withoutDatabase: 'pretend',
   async run({ app, args: [name] }) {
     const result = await app.get(LazyCron).runNow(name!);
     if (result.status === 'busy') return { data: result, text: `"${name}" is running already.`, exitCode: EXIT.busy };

@@ -10,6 +10,7 @@ import { table } from '../format.js';
 const migrate: Command = {
   name: 'migrate',
   summary: "Create or upgrade the package's tables.",
+  withoutDatabase: 'create',
   flags: { sql: { type: 'boolean', help: 'Print the SQL, and run nothing' } },
   async run({ app, flags }) {
     const migrator = await app.get(Database).migrator();

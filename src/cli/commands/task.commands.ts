@@ -20,6 +20,7 @@ function storedWork({ stored }: TaskSummary): string {
 const list: Command = {
   name: 'list',
   summary: 'Show each task: its schedule, last run, next run, and why it is held.',
+  withoutDatabase: 'pretend',
   async run({ app }) {
     const tasks = await app.get(TaskOverview).list();
     const rows = tasks.map((task) => [
