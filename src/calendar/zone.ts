@@ -50,7 +50,9 @@ export class Zone {
 }
 
 export function processTimeZone(): string {
-  return Temporal.Now.timeZoneId();
+  const id = Temporal.Now.timeZoneId();
+  // As with an empty TZ, which means UTC to `Date` and to the C library.
+  return id === 'Etc/Unknown' ? 'UTC' : id;
 }
 
 /** An IANA name or a fixed offset, in any letter case; its usual spelling comes out. */

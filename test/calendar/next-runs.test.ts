@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CronExpression } from '@nestjs/schedule';
@@ -158,4 +159,10 @@ describe('expressions', () => {
     expect(() => monthly(31)).toThrow("monthly(): must be 1-28 or 'last'");
     expect(() => daily('25:00')).toThrow("daily(): must be a time of day such as '08:00' or '23:30', got '25:00'");
   });
+});
+
+test('an empty TZ, as a compose file passes on an unset one, is UTC', () => {
+  const script = `console.log(require('nestjs-lazy-cron').nextRuns({ cron: '0 9 * * *' }, { after: new Date(0) })[0])`;
+  const options = { cwd: import.meta.dirname, env: { TZ: '' }, encoding: 'utf8' } as const;
+  expect(execFileSync(process.execPath, ['-e', script], options)).toBe('1970-01-01T09:00:00.000Z\n');
 });
