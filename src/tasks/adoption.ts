@@ -1,7 +1,6 @@
 import { MetadataScanner } from '@nestjs/core';
-import { formatTimeOfDay } from '../calendar/window.js';
-import { MINUTE } from '../common/duration.js';
 import { InvalidInputError } from '../common/errors.js';
+import { adoptedCron, adoptedZone } from './adopted-cron.js';
 import type { NamedTaskOptions } from './registry.service.js';
 import type { TaskHost } from './task-host.js';
 import type { TaskTarget, TaskTraits } from './task.js';
@@ -80,13 +79,8 @@ function asTask(name: string, found: ScheduleMetadata, host: TaskHost, method: s
   } else if (typeof cronTime === 'object') {
     target.at = 'toMillis' in cronTime ? cronTime.toMillis() : cronTime.getTime();
   } else {
-    options.cron = cronTime;
-    options.timeZone = typeof utcOffset === 'number' ? offsetZone(utcOffset) : timeZone;
+    options.cron = cronTime && adoptedCron(cronTime);
+    options.timeZone = adoptedZone(timeZone, utcOffset);
   }
   return { options, target };
-}
-
-/** `utcOffset` is in minutes east of UTC. */
-function offsetZone(minutes: number): string {
-  return `${minutes < 0 ? '-' : '+'}${formatTimeOfDay(Math.abs(minutes) * MINUTE)}`;
 }

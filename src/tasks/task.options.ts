@@ -64,7 +64,7 @@ const settingsShape = {
   timeout: duration({ max: 24 * DAY }).optional(),
   /**
    * `true` tries a failed run again after 5 minutes, doubling, and never later than its next regular time.
-   * `false` never starts an occurrence twice, even after a crash. One-offs get 3 attempts by default.
+   * `false` tries nothing again, even after a crash. One-offs get 3 attempts by default.
    */
   retry: z
     .union([z.boolean(), z.strictObject({ attempts: z.int().min(1).optional(), delay: duration().optional() })])

@@ -1,6 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Cron, CronExpression, Interval, ScheduleModule, SchedulerRegistry, Timeout } from '@nestjs/schedule';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { nextRuns } from '../../src/calendar/schedule.js';
+import { setProcessRole } from '../../src/common/process-role.js';
+import { adoptedCron, adoptedZone } from '../../src/tasks/adopted-cron.js';
 import { startApp, startManualApp } from '../support/app.js';
 import { freshStorage, noServer } from '../support/database.js';
 
@@ -77,6 +80,39 @@ test('initialDelay holds the task back after each boot', async () => {
   await startApp({ options: { adopt: ['cron'] }, providers: [Delayed] });
   await expect.poll(() => started.length).toBeGreaterThan(0);
   expect(started[0] - bootedAt).toBeGreaterThanOrEqual(2500);
+});
+
+test('initialDelay does not hold back a command, which boots anew for each pass', async () => {
+  @Injectable()
+  class Delayed {
+    @Cron('0 0 * * *', { name: 'delayed', initialDelay: 600_000 })
+    run() {}
+  }
+  setProcessRole('cli');
+  onTestFinished(() => setProcessRole('app'));
+  const { cron } = await startApp({ options: { adopt: ['cron'] }, providers: [Delayed], adapter: null });
+  await cron.deferTaskNow('delayed');
+  expect((await cron.run()).ran).toEqual(['delayed']);
+});
+
+// The times are those that the package's own scheduler gives.
+test.each([
+  ['@weekdays', 'UTC', '01-06T00:00:00', '01-07T00:00:00'],
+  ['@Weekends', 'UTC', '01-09T00:00:00', '01-10T00:00:00'],
+  ['@minutely', 'UTC', '01-05T12:01:00', '01-05T12:02:00'],
+  ['@secondly', 'UTC', '01-05T12:00:31', '01-05T12:00:32'],
+  ['*/90 * * * *', 'UTC', '01-05T13:00:00', '01-05T14:00:00'],
+  ['*/120 * * * * *', 'UTC', '01-05T12:01:00', '01-05T12:02:00'],
+  ['0 0 1 * 0-6', 'UTC', '02-01T00:00:00', '03-01T00:00:00'],
+  ['0 0 0 */1 * mon', 'UTC', '01-11T00:00:00', '01-18T00:00:00'],
+  ['0 0 7 * mon', 'UTC', '01-07T00:00:00', '01-11T00:00:00'],
+  ['0 9 * * *', 'UTC+3', '01-06T06:00:00', '01-07T06:00:00'],
+  ['0 9 * * *', 'utc-03:30', '01-05T12:30:00', '01-06T12:30:00'],
+])('an adopted %s in %s keeps its times', (cron, zone, ...times) => {
+  const schedule = { cron: adoptedCron(cron), timeZone: adoptedZone(zone, undefined) };
+  expect(nextRuns(schedule, { after: new Date('2027-01-05T12:00:30Z'), count: 2 })).toEqual(
+    times.map((time) => new Date(`2027-${time}Z`)),
+  );
 });
 
 test.skipIf(noServer)('S1: three replicas run an adopted method once', async () => {

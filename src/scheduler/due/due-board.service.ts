@@ -93,7 +93,8 @@ export class DueBoard {
   /** When this process may start a run that is due at `dueAt`. `Infinity` while the task is held. */
   startOf(task: Task, dueAt: number, now: number): number {
     if (this.isHeld(task)) return Infinity;
-    const notBefore = task.notBefore ? task.notBefore - Date.now() + now : now;
+    // A command that cron boots for each pass would never outlast the delay.
+    const notBefore = task.notBefore && this.declarations.isReplica ? task.notBefore - Date.now() + now : now;
     return this.settings.floorOf(task, Math.max(dueAt, now, notBefore));
   }
 
