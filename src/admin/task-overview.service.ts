@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { describeSchedule } from '../calendar/describe.js';
+import { nextOpening } from '../calendar/window.js';
+import { Zone } from '../calendar/zone.js';
 import { type Duration, formatDuration } from '../common/duration.js';
 import type { TaskTrouble } from '../health/health.options.js';
 import { type TaskAssessment, TaskHealth } from '../health/task-health.service.js';
@@ -53,13 +55,19 @@ export class TaskOverview {
     return [...names].sort().map((name) => this.summarise(name, assessments.get(name), activities.get(name)));
   }
 
+  /** What is due already waits for its window. A later cron match may be dropped instead. */
+  private nextStart({ definition, now }: TaskAssessment, dueAt: number): number {
+    const floor = this.settings.floorOf(definition, Math.max(dueAt, now));
+    return dueAt > now ? floor : nextOpening(definition, floor, Zone.of(definition.timeZone));
+  }
+
   private summarise(name: string, task?: TaskAssessment, activity?: TaskActivity): TaskSummary {
     const local = this.registry.find(name);
     const definition: Definition | undefined =
       task?.definition ?? (local && definitionOf(local, this.settings.timeZone));
     const { everyOverride = null, schedules = 0, pending = 0, failed = 0 } = activity ?? {};
     const dueAt = task?.earliestDueAt ?? null;
-    const next = task && dueAt !== null ? this.settings.floorOf(task.definition, Math.max(dueAt, task.now)) : null;
+    const next = task && dueAt !== null ? this.nextStart(task, dueAt) : null;
     const undeclared = local ? 'The app has not started since it was added.' : 'Its stored work waits for a handler.';
     const hold = task ? task.hold : undeclared;
     const isDue = next !== null && next <= task!.now;

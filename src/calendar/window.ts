@@ -40,6 +40,10 @@ export interface Window {
   days?: readonly number[] | undefined;
 }
 
+export function hasWindow({ between, unlessBetween, days }: Window): boolean {
+  return Boolean(between ?? unlessBetween ?? days);
+}
+
 /** The part of `window` that excludes `instant`, if any does. */
 export function closedBy(window: Window, instant: number, zone: Zone): keyof Window | undefined {
   const wall = zone.toWall(instant);

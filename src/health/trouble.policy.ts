@@ -1,4 +1,5 @@
 import { notBeforeHour } from '../calendar/schedule.js';
+import { nextOpening } from '../calendar/window.js';
 import { Zone } from '../calendar/zone.js';
 import { formatDuration, HOUR } from '../common/duration.js';
 import { count } from '../common/text.js';
@@ -39,7 +40,8 @@ export function troubleOf(
   if (failures >= limits.failures)
     return { name, problem: 'failing', detail: `Its last ${count(failures, 'run')} failed.` };
   if (earliestDueAt === null) return undefined;
-  const waited = now - notBeforeHour(earliestDueAt, definition.minHour, Zone.of(definition.timeZone));
+  const zone = Zone.of(definition.timeZone);
+  const waited = now - nextOpening(definition, notBeforeHour(earliestDueAt, definition.minHour, zone), zone);
   if (waited <= limits.overdueAfter) return undefined;
   return { name, problem: 'overdue', detail: `It has been due for ${formatDuration(waited, 2)}.` };
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { LazyTask } from 'nestjs-lazy-cron';
+import { LazyCronHealthIndicator, LazyTask } from 'nestjs-lazy-cron';
 import { expect, test } from 'vitest';
 import { startManualApp, startTimes } from '../support/app.js';
 
@@ -84,4 +84,18 @@ test('maintenance holds tasks, which then run once', async () => {
   expect((await scheduler.advance('150m')).map(({ name }) => name)).toEqual(['vital', 'vital']);
   await cron.setMaintenance(false);
   expect((await scheduler.runDue()).map(({ name }) => name)).toEqual(['held']);
+});
+
+test('a one-off that waits for its window keeps its key, and is neither overdue nor missed', async () => {
+  const { scheduler, cron, app } = await withTask({ between: ['09:00', '17:00'], missed: { skipAfter: '1h' } });
+  const { id } = await cron.dispatch('job', 'first', { key: 'a' });
+  await cron.dispatch('job', 'cancelled', { key: 'b' });
+  await scheduler.advance('2h');
+
+  expect(await cron.dispatch('job', 'second', { key: 'a' })).toEqual({ id, deduplicated: true });
+  expect(await cron.cancel('job', 'b')).toBe(true);
+  expect(await app.get(LazyCronHealthIndicator).report()).toMatchObject({ status: 'ok' });
+  expect(await scheduler.advance('1d')).toMatchObject([
+    { payload: 'first', outcome: 'succeeded', startedAt: new Date('2027-03-01T09:00Z') },
+  ]);
 });

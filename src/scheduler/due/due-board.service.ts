@@ -1,4 +1,6 @@
 import { Injectable } from '@nestjs/common';
+import { hasWindow, nextOpening } from '../../calendar/window.js';
+import { Zone } from '../../calendar/zone.js';
 import { backoff } from '../../common/backoff.js';
 import { Clock } from '../../common/clock.js';
 import { MINUTE, SECOND } from '../../common/duration.js';
@@ -8,7 +10,7 @@ import { LazyCronRegistry } from '../../tasks/registry.service.js';
 import type { Task } from '../../tasks/task.js';
 import { Declarations } from '../declared/declarations.service.js';
 import { SchedulerEvents } from '../scheduler-events.service.js';
-import { type Line, lineKey } from '../work.js';
+import { type Kind, type Line, lineKey } from '../work.js';
 import { type DueReading, DueStore } from './due.store.js';
 
 const REFRESH_PERIOD = MINUTE;
@@ -84,18 +86,21 @@ export class DueBoard {
     const lines: Upcoming[] = [];
     for (const { name, kind, at } of this.entries.values()) {
       const task = this.registry.get(name);
-      const startAt = this.startOf(task, at, now);
+      const startAt = this.startOf(task, at, now, kind);
       if (startAt < Infinity) lines.push({ name, kind, task, dueAt: at, startAt });
     }
     return lines;
   }
 
   /** When this process may start a run that is due at `dueAt`. `Infinity` while the task is held. */
-  startOf(task: Task, dueAt: number, now: number): number {
+  startOf(task: Task, dueAt: number, now: number, kind: Kind = 'once'): number {
     if (this.isHeld(task)) return Infinity;
     // A command that cron boots for each pass would never outlast the delay.
     const notBefore = task.notBefore && this.declarations.isReplica ? task.notBefore - Date.now() + now : now;
-    return this.settings.floorOf(task, Math.max(dueAt, now, notBefore));
+    const floor = this.settings.floorOf(task, Math.max(dueAt, now, notBefore));
+    // A claim frees a one-off's key, so it is not claimed only to be put off until its window.
+    if (kind !== 'once' || !hasWindow(task)) return floor;
+    return nextOpening(task, floor, Zone.of(task.timeZone ?? this.settings.timeZone));
   }
 
   /** Reads everything again, and returns the database's time. One read at a time. */

@@ -1,6 +1,6 @@
 import { CronExpression } from '../../calendar/cron-expression.js';
 import { notBeforeHour } from '../../calendar/schedule.js';
-import { closedBy, nextOpening } from '../../calendar/window.js';
+import { closedBy, hasWindow, nextOpening } from '../../calendar/window.js';
 import type { Zone } from '../../calendar/zone.js';
 import { formatDuration } from '../../common/duration.js';
 import type { Task } from '../../tasks/task.js';
@@ -19,14 +19,15 @@ export function calendarSkip(task: Task, claim: Claim, zone: Zone): Skip | undef
   const matchFrom = (instant: number) => CronExpression.of(cron!).next(Math.ceil(instant) - 1, zone);
 
   if (task.missed) {
-    const lateness = now - notBeforeHour(dueAt, task.minHour, zone);
+    const floor = notBeforeHour(dueAt, task.minHour, zone);
+    const lateness = now - (claim.kind === 'once' ? nextOpening(task, floor, zone) : floor);
     // Missed matches collapse into one run, which is only as late as the last of them.
     if (lateness > task.missed.skipAfter && !(cron && matchFrom(now - task.missed.skipAfter) <= now)) {
       return { message: `It was ${formatDuration(lateness, 2)} late, more than missed.skipAfter allows.` };
     }
   }
 
-  if (!task.between && !task.unlessBetween && !task.days) return undefined;
+  if (!hasWindow(task)) return undefined;
   if (cron && claim.scheduledFor === null) {
     let match = dueAt;
     while (match <= now && closedBy(task, match, zone)) match = matchFrom(nextOpening(task, match, zone));
