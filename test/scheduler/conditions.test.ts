@@ -99,3 +99,9 @@ test('a one-off that waits for its window keeps its key, and is neither overdue 
     { payload: 'first', outcome: 'succeeded', startedAt: new Date('2027-03-01T09:00Z') },
   ]);
 });
+
+test('jitter moves no run into or out of its window', async () => {
+  const { scheduler } = await withTask({ cron: '59 23 * * *', days: ['fri'], jitter: '1h' });
+  const runs = (await scheduler.advance('21d')).filter(({ outcome }) => outcome === 'succeeded');
+  expect(startTimes(runs)).toEqual(['2027-03-05T23:59', '2027-03-12T23:59', '2027-03-19T23:59']);
+});

@@ -117,11 +117,12 @@ export class Declarations {
 
   private rowsFor(task: Task): Recurring[] {
     const definition = definitionOf(task, this.settings.timeZone);
+    const zone = Zone.of(definition.timeZone);
     const now = this.clock.now() + (task.waitsFirst ? (task.every ?? 0) : 0);
     return [...new Set<Kind>(['declared', this.ownLine(task).kind])].map((kind) => {
       const schedule = scheduleText(definition, kind, null);
-      const first = schedule ? firstRun(definition.schedule!, now, Zone.of(definition.timeZone)) : Infinity;
-      const nextRunAt = orNull(jittered(task, first));
+      const first = schedule ? firstRun(definition.schedule!, now, zone) : Infinity;
+      const nextRunAt = orNull(jittered(task, first, zone));
       return {
         name: task.name,
         kind,

@@ -1,4 +1,5 @@
 import { nextRun } from '../../calendar/schedule.js';
+import { closedBy, hasWindow, type Window } from '../../calendar/window.js';
 import type { Zone } from '../../calendar/zone.js';
 import { backoff } from '../../common/backoff.js';
 import { DAY, MINUTE } from '../../common/duration.js';
@@ -41,15 +42,18 @@ export function sequelOf(task: Task, claim: Claim, ending: Ending, zone: Zone): 
   const failed = FAILURES.includes(outcome);
   if (claim.kind === 'once' && !failed) return undefined;
   const schedule = scheduleOf(claim);
-  const regular = schedule ? jittered(task, nextRun(schedule, claim.startedAt, finishedAt, zone)) : Infinity;
+  const regular = schedule ? jittered(task, nextRun(schedule, claim.startedAt, finishedAt, zone), zone) : Infinity;
   const retry = failed ? retryAt(task, claim, ending, regular) : Infinity;
   if (retry < regular) return again(retry, claim.attempt);
   // A one-off that has failed for good keeps its count, for the operator to see.
   return { nextRunAt: regular, retrying: false, attempts: claim.kind === 'once' ? claim.attempt : 0, crashes: 0 };
 }
 
-export function jittered({ jitter }: Pick<Task, 'jitter'>, instant: number): number {
-  return jitter ? instant + Math.floor(Math.random() * jitter) : instant;
+/** The delay is left out where it would move a run into or out of its window. */
+export function jittered(task: Pick<Task, 'jitter'> & Window, instant: number, zone: Zone): number {
+  if (!task.jitter || instant === Infinity) return instant;
+  const delayed = instant + Math.floor(Math.random() * task.jitter);
+  return hasWindow(task) && (closedBy(task, instant, zone) ?? closedBy(task, delayed, zone)) ? instant : delayed;
 }
 
 function retryAt({ retry }: Task, claim: Claim, { outcome, finishedAt }: Ending, regular: number): number {

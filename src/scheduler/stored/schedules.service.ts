@@ -53,7 +53,8 @@ export class Schedules {
       const { key, every, cron, timeZone = task?.timeZone, payload } = check(subject, itemSchema, input);
       if (rows.has(key)) throw new InvalidInputError(`${subject}: key "${key}" is in the list twice.`);
       const schedule = { every, cron, timeZone, minHour: task?.minHour };
-      const first = jittered(task ?? {}, firstRun(schedule, now, Zone.of(timeZone ?? siteZone)));
+      const zone = Zone.of(timeZone ?? siteZone);
+      const first = jittered(task ?? {}, firstRun(schedule, now, zone), zone);
       earliest = Math.min(earliest, first);
       rows.set(key, {
         name,
