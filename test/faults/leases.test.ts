@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Leases } from '../../src/scheduler/claims/leases.service.js';
 import { heldHandler, startApp, startManualApp } from '../support/app.js';
 import { freshStorage, noServer, serverUrl } from '../support/database.js';
 import { startProxy } from '../support/proxy.js';
@@ -70,6 +72,21 @@ describe.skipIf(noServer)('with a server', () => {
     expect(await late).toMatchObject({ outcome: 'interrupted' });
     expect(handler).not.toHaveBeenCalled();
   });
+});
+
+test('a run outlives a blocked event loop that kept it from reading the answer to a renewal', async () => {
+  const block = async ({ signal }) => {
+    // From a timer, so that the other timers fire before any answer is read.
+    await sleep(1);
+    void app.get(Leases).renew();
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 4200);
+    await sleep(800, undefined, { signal });
+  };
+  const { app, cron, outcomes } = await startApp({ options: { lease: '4s' }, tasks: [[{ name: 'job' }, block]] });
+
+  await cron.runNow('job');
+
+  expect(await outcomes('job')).toEqual(['succeeded']);
 });
 
 test('a cancelled one-off is not tried again when its process dies', async () => {

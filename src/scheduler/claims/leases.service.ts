@@ -13,6 +13,8 @@ export interface Lease {
   run: ActiveRun;
   /** When the statement that last extended it was sent, by `performance.now()`. */
   renewedAt: number;
+  /** When it was first found to have expired while the event loop was blocked. */
+  wokeAt?: number;
   savedOutput: number;
   /** Another runner has the row. */
   lost: boolean;
@@ -24,6 +26,8 @@ export class Leases {
   private readonly held = new Set<Lease>();
   private timer?: NodeJS.Timeout;
   private readonly renewEvery: number;
+  private readonly tickEvery: number;
+  private tickedAt = 0;
   private renewalSentAt = -Infinity;
   private savingOutput = false;
 
@@ -33,6 +37,7 @@ export class Leases {
     events: SchedulerEvents,
   ) {
     this.renewEvery = options.lease / 3;
+    this.tickEvery = Math.min(SECOND, this.renewEvery / 2);
     // One of our runs may have been cancelled.
     events.on('changed', () => void this.renew().catch(() => {}));
   }
@@ -40,8 +45,9 @@ export class Leases {
   hold(claim: Claim, run: ActiveRun, claimedAt: number): Lease {
     const lease = { claim, run, renewedAt: claimedAt, savedOutput: 0, lost: false };
     this.held.add(lease);
+    if (!this.timer) this.tickedAt = performance.now();
     // It also keeps the process alive while a handler waits on something that would not.
-    this.timer ??= setInterval(() => this.tick(), Math.min(SECOND, this.renewEvery / 2));
+    this.timer ??= setInterval(() => this.tick(), this.tickEvery);
     this.timer.ref();
     return lease;
   }
@@ -69,6 +75,7 @@ export class Leases {
     for (const lease of leases) {
       const row = rows.get(lease.claim.id);
       lease.renewedAt = Math.max(lease.renewedAt, sentAt);
+      lease.wokeAt = undefined;
       lease.lost = row?.token !== lease.claim.token;
       if (lease.lost) lease.run.abort('crashed', 'The run lost its lease to another runner.');
       else if (row?.cancelled) lease.run.abort('cancelled', 'The run was cancelled.');
@@ -86,16 +93,27 @@ export class Leases {
     if (this.held.size === 0) return this.stop();
     this.saveOutput();
     const now = performance.now();
-    // Only a renewal that was tried in time and failed counts against a run, not the event loop being blocked.
-    for (const { run, renewedAt, lost } of this.held) {
-      const tried = this.renewalSentAt > renewedAt;
-      if (!lost && tried && now - renewedAt >= this.options.lease) {
-        run.abort('crashed', 'The run could not renew its lease.');
-      }
-    }
+    this.abortUnrenewed(now);
     // One that hangs on a dead connection does not hold up the next.
     if (this.oldestAge() >= this.renewEvery && now - this.renewalSentAt >= this.renewEvery / 2)
       this.renew().catch(() => {});
+  }
+
+  /**
+   * Only a renewal that had time to answer counts against a run. After a blocked event loop, this timer fires before an
+   * answer that is already waiting has been read, and perhaps just after a claim has sent a renewal of its own.
+   */
+  private abortUnrenewed(now: number): void {
+    const wasBlocked = now - this.tickedAt > 2 * this.tickEvery;
+    this.tickedAt = now;
+    for (const lease of this.held) {
+      const expired = now - lease.renewedAt >= this.options.lease;
+      if (lease.lost || !expired) continue;
+      if (wasBlocked) lease.wokeAt ??= now;
+      const hadTime = lease.wokeAt === undefined || now - lease.wokeAt >= this.renewEvery;
+      if (hadTime && this.renewalSentAt > lease.renewedAt)
+        lease.run.abort('crashed', 'The run could not renew its lease.');
+    }
   }
 
   private oldestAge(): number {
