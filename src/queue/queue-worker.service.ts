@@ -130,7 +130,7 @@ export class QueueWorker {
       await this.store.makeDueAgain(run.id, run.job);
       return this.runner.announce(run, this.clock.now());
     }
-    const claim = await this.pickUps.add(run);
+    const claim = run.keyed ? (await this.claimer.claimQueued([run]))[0] : await this.pickUps.add(run);
     if (claim) await this.runner.runQueued(claim);
   }
 

@@ -21,6 +21,10 @@ export function isQueueable({ system, everyProcess }: Task): boolean {
   return !system && !everyProcess;
 }
 
+function isKeyed({ kind, key }: Ticket): boolean {
+  return kind === 'once' && key !== null;
+}
+
 /** Hands due runs to BullMQ workers, when the setting is on, the queue answers, and a live worker has the task. */
 @Injectable()
 export class QueueExecutor implements TaskExecutor {
@@ -43,7 +47,8 @@ export class QueueExecutor implements TaskExecutor {
 
   async handOff(ticket: Ticket): Promise<boolean> {
     try {
-      return await this.batches.add(ticket);
+      // Its row may be locked by a caller's transaction, which must not hold up, or deadlock with, a whole batch.
+      return isKeyed(ticket) ? (await this.send([ticket]))[0]! : await this.batches.add(ticket);
     } catch {
       // The stamp may or may not be written, and the job may yet arrive. Only a fresh claim is safe to run.
       this.coolingUntil = performance.now() + COOL_OFF;
@@ -63,7 +68,7 @@ export class QueueExecutor implements TaskExecutor {
       if (!stamp) continue;
       const line = { name, kind: ticket.kind as Kind };
       if (stamp.job === queueJob) overdue.push(ticket);
-      else fresh.push({ id, job: stamp.job, ...line });
+      else fresh.push({ id, job: stamp.job, keyed: isKeyed(ticket), ...line });
       this.runner.note(line, stamp.checkAt);
     }
     const lookFor = async (ticket: Ticket) => (await this.broker.isWaiting(ticket.queueJob!)) || this.takeBack(ticket);

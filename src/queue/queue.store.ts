@@ -17,23 +17,31 @@ const ago = (ms: string) => `$now - ${ms}::float8 * interval '1 millisecond'`;
 
 /**
  * Turns claims into queued rows, each for a queue that has a live worker with its task. A row that was waiting for a
- * job keeps that job while its queue has such a worker. A claim with no worker is left as it is.
+ * job keeps that job while its queue has such a worker. A claim with no worker will start where it is, so it
+ * gives up its key.
  */
 const STAMP = {
   prepared: true,
   text: `
-    UPDATE $schema.scheduled_tasks task SET
-      status = 'queued', attempt = attempt - 1, lease_token = NULL, lease_until = NULL,
-      queued_at = $now, queued_due_at = next_run_at, next_run_at = $now + $5::float8 * interval '1 millisecond',
-      queue_job = CASE WHEN worker.has_job THEN queue_job ELSE worker.queue || '/' || task.id || '-' || claim.token END
-    FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) AS claim (id, token, name, job),
-    LATERAL (
-      SELECT queue, starts_with(claim.job, queue || '/') AS has_job FROM $schema.queue_workers
-      WHERE claim.name = ANY (tasks) AND seen_at > ${ago('$6')}
-      ORDER BY has_job DESC, random() LIMIT 1
-    ) worker
-    WHERE task.id = claim.id AND lease_token = claim.token AND NOT cancel_requested
-    RETURNING task.id, queue_job AS job, ${epochMs('next_run_at')} AS "checkAt"`,
+    WITH stamped AS (
+      UPDATE $schema.scheduled_tasks task SET
+        status = 'queued', attempt = attempt - 1, lease_token = NULL, lease_until = NULL,
+        queued_at = $now, queued_due_at = next_run_at, next_run_at = $now + $5::float8 * interval '1 millisecond',
+        queue_job = CASE WHEN worker.has_job THEN queue_job ELSE worker.queue || '/' || task.id || '-' || claim.token END
+      FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) AS claim (id, token, name, job),
+      LATERAL (
+        SELECT queue, starts_with(claim.job, queue || '/') AS has_job FROM $schema.queue_workers
+        WHERE claim.name = ANY (tasks) AND seen_at > ${ago('$6')}
+        ORDER BY has_job DESC, random() LIMIT 1
+      ) worker
+      WHERE task.id = claim.id AND lease_token = claim.token AND NOT cancel_requested
+      RETURNING task.id, queue_job AS job, ${epochMs('next_run_at')} AS "checkAt"
+    ), declined AS (
+      UPDATE $schema.scheduled_tasks SET unique_key = NULL
+      WHERE id = ANY (ARRAY(SELECT unnest($1::bigint[]) EXCEPT SELECT id FROM stamped))
+        AND lease_token = ANY ($2::text[]) AND kind = 'once' AND unique_key IS NOT NULL
+    )
+    SELECT * FROM stamped`,
 };
 
 const MAKE_DUE_AGAIN = `

@@ -1,12 +1,13 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { Clock } from '../common/clock.js';
 import { SECOND } from '../common/duration.js';
 import { UnavailableError } from '../common/errors.js';
+import { LAZY_CRON_OPTIONS } from '../common/options.token.js';
 import { afterPendingIo, LONGEST_TIMER, settlesWithin } from '../common/timers.js';
 import { Broadcast } from '../database/broadcast.service.js';
 import { Settings } from '../settings/settings.service.js';
 import { LazyCronRegistry } from '../tasks/registry.service.js';
-import { TaskExecutors } from '../tasks/task-executor.js';
+import { type Relay, TaskExecutors } from '../tasks/task-executor.js';
 import type { RunResult, Trigger } from '../tasks/task-run.js';
 import type { Task } from '../tasks/task.js';
 import { Claimer } from './claims/claimer.service.js';
@@ -16,6 +17,7 @@ import { DueBoard } from './due/due-board.service.js';
 import { OutageLog } from './outage-log.service.js';
 import { type Launch, Runs } from './runs/runs.service.js';
 import { SchedulerEvents } from './scheduler-events.service.js';
+import type { SchedulerOptions } from './scheduler.options.js';
 import { StepLoop } from './step-loop.js';
 import { OpenPasses } from './triggers/open-passes.service.js';
 import { type Pass, type PassResult, type PassTrigger, RUNS_IN } from './triggers/pass.js';
@@ -42,6 +44,7 @@ export class Runner {
   });
 
   constructor(
+    @Inject(LAZY_CRON_OPTIONS) private readonly options: SchedulerOptions,
     private readonly registry: LazyCronRegistry,
     private readonly declarations: Declarations,
     private readonly board: DueBoard,
@@ -139,7 +142,9 @@ export class Runner {
     const launch = this.launch(pass.trigger, pass.until);
     const claimed = this.claimer.claimNew(pass.trigger, name, payloads);
     // So that no other claim counts on the same slots.
-    this.loop.takeTurn(async () => this.begin(pass, await claimed, launch));
+    this.loop.takeTurn(async () => this.begin(pass, await claimed, launch, this.executors.relayFor(task)));
+    // Should this process die, the others then look for the run when its lease ends.
+    this.broadcast.announceDue(name, 'once', now + this.options.lease);
     return claimed;
   }
 
@@ -183,8 +188,10 @@ export class Runner {
       const wants = pass.mayStart(this.settings.mode) ? this.slots.share(this.passes.dueFor(pass, now)) : [];
       if (wants.length === 0) continue;
       const launch = this.launch(pass.trigger, pass.until);
-      const claimed = await this.claimer.claimDue(pass.trigger, wants, pass.dueBy!);
-      this.begin(pass, claimed.flat(), launch);
+      const relays = wants.map(({ name }) => this.executors.relayFor(this.registry.get(name)));
+      const asked = wants.map((want, index) => ({ ...want, relayed: relays[index] !== undefined }));
+      const claimed = await this.claimer.claimDue(pass.trigger, asked, pass.dueBy!);
+      claimed.forEach((claims, index) => this.begin(pass, claims, launch, relays[index]));
 
       const drained = wants.filter(({ kind, count }, index) => claimed[index]!.length < count || !isStored(kind));
       const empty = wants.filter((_, index) => claimed[index]!.length === 0);
@@ -196,9 +203,9 @@ export class Runner {
     return false;
   }
 
-  private begin(pass: Pass, claims: Claim[], launch: Launch): void {
+  private begin(pass: Pass, claims: Claim[], launch: Launch, relay: Relay | undefined): void {
     // First the next claim is sent, and whoever dispatched these is answered.
-    launch.after = afterPendingIo();
+    launch.after ??= afterPendingIo();
     pass.inFlight += claims.length;
     const ended = (name: string, result: RunResult | undefined) => {
       if (result) pass.record(result);
@@ -208,8 +215,8 @@ export class Runner {
     for (const claim of claims) {
       const task = this.registry.get(claim.name);
       this.slots.take(task, claim);
-      const relay = claim.cutOff ? undefined : this.executors.relayFor(task);
-      const run = relay ? this.runs.relay(relay, task, claim, launch) : this.runs.start(task, claim, launch);
+      const run =
+        relay && !claim.cutOff ? this.runs.relay(relay, task, claim, launch) : this.runs.start(task, claim, launch);
       void run.then((result) => ended(claim.name, result));
     }
   }

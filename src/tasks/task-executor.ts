@@ -9,6 +9,7 @@ export interface Ticket {
   token: string;
   name: string;
   kind: string;
+  key: string | null;
   dueAt: number;
   queueJob: string | null;
 }
@@ -25,7 +26,7 @@ export interface TaskExecutor {
   prepare?(run: ActiveRun): Promise<void>;
   /** Settles when the handler has ended. `provider` is this process's instance, if one was needed. */
   execute?(task: Task, run: ActiveRun, provider: object | undefined): unknown;
-  /** Resolves with whether the claim has left this process. If not, the run starts here. Never rejects. */
+  /** Resolves with whether the claim has left this process. If not, it has given up its key, and starts here. Never rejects. */
   handOff?(ticket: Ticket): Promise<boolean>;
 }
 

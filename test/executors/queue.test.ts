@@ -60,6 +60,23 @@ describe.skipIf(noServer || lacks('redis-server'))('queue offload', () => {
     await expect.poll(() => logs.join('\n')).toContain(reason);
   });
 
+  test('a one-off keeps its key while it waits in the queue, and gives it up wherever it starts', async () => {
+    const { cron, marks, queued, startWorker } = await start({ concurrency: 1 }, { workers: 0, shutdownTimeout: '0s' });
+    const send = (key, options?) => cron.dispatch('wait', 60_000, { key, ...options });
+    const isFree = async (key) => !(await send(key, { delay: '1h' })).deduplicated;
+    await send('here');
+    await expect.poll(() => marks('start')).toHaveLength(1);
+    await startWorker();
+    await send('there');
+    await expect.poll(() => marks('start')).toHaveLength(2);
+    await send('behind');
+    await expect.poll(queued).toHaveLength(1);
+
+    expect([await isFree('here'), await isFree('there'), await isFree('behind')]).toEqual([true, true, false]);
+    expect(await cron.cancel('wait', 'behind')).toBe(true);
+    expect(await queued()).toEqual([]);
+  });
+
   test("it is off by default, and takes its connection from the app's BullModule", async () => {
     const redis = await startRedis();
     onTestFinished(redis.remove);

@@ -1,7 +1,9 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { expect, test } from 'vitest';
 import { Broadcast } from '../../src/database/broadcast.service.js';
+import { Leases } from '../../src/scheduler/claims/leases.service.js';
 import { heldHandler, startApp } from '../support/app.js';
+import { freshStorage, noServer } from '../support/database.js';
 
 async function startIdleApp(handler, options = {}) {
   const started = await startApp({ options, tasks: [[{ name: 'job' }, handler]] });
@@ -66,4 +68,17 @@ test('closing the app straight after it still runs it', async () => {
   await close();
 
   expect(payloads).toEqual([1]);
+});
+
+test.skipIf(noServer)('if its process goes silent, an idle replica runs it again after one lease', async () => {
+  const options = { ...freshStorage(), lease: '500ms' };
+  const replica = await startApp({ options, tasks: [[{ name: 'job' }]] });
+  const { runs, handler } = heldHandler();
+  const { app, cron, insertedAs } = await startIdleApp(handler, options);
+  await cron.dispatch('job');
+  await expect.poll(() => runs).toHaveLength(1);
+  app.get(Leases).stop();
+
+  await expect.poll(() => replica.outcomes('job')).toContain('crashed');
+  expect(await insertedAs()).toEqual(['running']);
 });

@@ -10,6 +10,8 @@ import { type Claim, HOST, type Line, orNull } from '../work.js';
 /** Up to `count` due rows of a line. */
 export interface Want extends Line {
   count: number;
+  /** Its runs will be offered to a queue, so its one-offs keep their keys. */
+  relayed?: boolean;
   /** A row to look after, in place of the start of the line. */
   after?: Pick<Claim, 'id' | 'dueAt'> | undefined;
 }
@@ -18,6 +20,8 @@ export interface Want extends Line {
 export interface QueuedRun extends Line {
   id: number;
   job: string;
+  /** A one-off that holds its key, and so may be locked by the transaction of a caller who dispatches that key. */
+  keyed: boolean;
 }
 
 const UNLEASED = '(lease_until IS NULL OR lease_until <= $now)';
@@ -27,15 +31,18 @@ const notSwitchedOff = (name: string) => `(
   SELECT enabled_override FROM $schema.scheduled_tasks WHERE kind = 'declared' AND name = ${name} AND unique_key = ''
 ) IS NOT false`;
 
-/** Starts a run. A row that still says `running` keeps that run's stamps, so that its crash can be recorded. */
-const TAKE = `
+/**
+ * Starts a run. A row that still says `running` keeps that run's stamps, so that its crash can be recorded.
+ * A one-off gives up its key, unless `staysWaiting`.
+ */
+const take = (staysWaiting = 'false') => `
   lease_token = $1, lease_until = ${leaseEnd('$2')},
   cut_off     = status = 'running',
   attempt     = CASE WHEN status = 'running' THEN attempt ELSE attempt + 1 END,
   started_at  = CASE WHEN status = 'running' THEN started_at ELSE $now END,
   trigger     = CASE WHEN status = 'running' THEN trigger ELSE $3 END,
   host        = CASE WHEN status = 'running' THEN host ELSE $4 END,
-  unique_key  = CASE WHEN kind <> 'once' THEN unique_key END,
+  unique_key  = CASE WHEN kind <> 'once' OR ${staysWaiting} THEN unique_key END,
   queue_job   = CASE WHEN status = 'queued' THEN queue_job END,
   queued_at = NULL, queued_due_at = NULL, status = 'running'`;
 
@@ -51,7 +58,7 @@ const CLAIM_DUE = {
   urgent: true,
   prepared: true,
   text: `
-    UPDATE $schema.scheduled_tasks SET ${TAKE}, next_run_at = ${DUE_AT}
+    UPDATE $schema.scheduled_tasks SET ${take(`name = ANY ($11::text[]) AND status <> 'running'`)}, next_run_at = ${DUE_AT}
     WHERE id = ANY (ARRAY(
       SELECT due.id
       FROM unnest($5::text[], $6::text[], $7::int[], $9::float8[], $10::bigint[]) AS want (name, kind, count, at, id),
@@ -82,7 +89,7 @@ const CLAIM_NEW = {
 };
 
 const CLAIM_NOW = `
-  UPDATE $schema.scheduled_tasks SET ${TAKE}, next_run_at = least(${DUE_AT}, $now)
+  UPDATE $schema.scheduled_tasks SET ${take()}, next_run_at = least(${DUE_AT}, $now)
   WHERE name = $5 AND kind = $6 AND unique_key = '' AND ${UNLEASED}
   RETURNING ${CLAIM}`;
 
@@ -90,7 +97,7 @@ const CLAIM_NOW = `
 const CLAIM_QUEUED = {
   prepared: true,
   text: `
-    UPDATE $schema.scheduled_tasks SET ${TAKE}, next_run_at = ${DUE_AT}
+    UPDATE $schema.scheduled_tasks SET ${take()}, next_run_at = ${DUE_AT}
     WHERE id = ANY ($5::bigint[]) AND status = 'queued' AND queue_job = ANY ($6::text[])
     RETURNING ${CLAIM}`,
 };
@@ -166,6 +173,7 @@ export class ClaimStore {
         'dueAt',
         'id',
       ),
+      wants.filter(({ relayed }) => relayed).map(({ name }) => name),
     ];
     return withToken(await this.database.query<Claim>(CLAIM_DUE, values), token);
   }

@@ -48,7 +48,8 @@ const cancel = (which: string) => `
   WITH found AS (
     SELECT id, status = 'running' AS running FROM $schema.scheduled_tasks WHERE ${which} FOR UPDATE
   ), asked AS (
-    UPDATE $schema.scheduled_tasks SET cancel_requested = true WHERE id = ANY (ARRAY(SELECT id FROM found WHERE running))
+    UPDATE $schema.scheduled_tasks SET cancel_requested = true, unique_key = CASE WHEN kind <> 'once' THEN unique_key END
+    WHERE id = ANY (ARRAY(SELECT id FROM found WHERE running))
   ), deleted AS (
     DELETE FROM $schema.scheduled_tasks
     WHERE id = ANY (ARRAY(SELECT id FROM found WHERE NOT running)) AND kind = 'once'
