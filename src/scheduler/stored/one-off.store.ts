@@ -32,6 +32,14 @@ const INSERT = {
     RETURNING id`,
 };
 
+/** A tenth faster, for a caller who awaits each dispatch in turn. */
+const INSERT_ONE = {
+  prepared: true,
+  text: `
+    INSERT INTO $schema.scheduled_tasks (name, kind, payload, next_run_at)
+    VALUES ($1, 'once', $2, ${dueAt('$3', '($4)')}) RETURNING id`,
+};
+
 /**
  * The update changes nothing, but locks the waiting row until the caller commits. Otherwise it could run first,
  * without seeing the caller's changes, and the dispatch would be lost.
@@ -104,7 +112,13 @@ export class OneOffStore {
 
 async function insertPlain(sql: Sql, rows: OneOff[]): Promise<Dispatched[]> {
   if (rows.length === 0) return [];
-  const inserted = await sql.query<{ id: number }>(INSERT, columns(rows, 'name', 'payload', 'at', 'delay'));
+  const fields = ['name', 'payload', 'at', 'delay'] as const;
+  const inserted = await (rows.length === 1
+    ? sql.query<{ id: number }>(
+        INSERT_ONE,
+        fields.map((field) => rows[0]![field]),
+      )
+    : sql.query<{ id: number }>(INSERT, columns(rows, ...fields)));
   // On the app's connection a bigint arrives as a string.
   return inserted.map(({ id }) => ({ id: Number(id), deduplicated: false }));
 }
