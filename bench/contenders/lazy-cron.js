@@ -16,7 +16,7 @@ export async function open({ databaseUrl }, { tuned, history = true, ...options 
   const { app, cron } = await bootApp({
     database: { url: databaseUrl },
     history: { successes: history },
-    ...(tuned && { concurrency: 1000 }),
+    ...(tuned && { concurrency: 3000 }),
     ...options,
   });
   let handler;

@@ -62,7 +62,7 @@ export const WIDE_SCENARIOS = {
   },
   'in-flight': {
     async trial(servers) {
-      const queue = await open(servers, { tuned: true });
+      const queue = await open(servers, { concurrency: 1000 });
       const rate = await drainOneOffs(queue, 20_000, (id, record) => sleep(100).then(() => record(id)));
       await queue.close();
       const busy = await open(servers, { concurrency: 1010, schema: 'busy', shutdownTimeout: '0s' });

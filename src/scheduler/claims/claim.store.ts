@@ -2,10 +2,11 @@ import { Inject, Injectable } from '@nestjs/common';
 import { SECOND } from '../../common/duration.js';
 import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
 import { Database } from '../../database/database.service.js';
-import { arrayParameter, columns, epochMs, fromEpochMs } from '../../database/sql.js';
+import { arrayParameter, columns, fromEpochMs, type Statement } from '../../database/sql.js';
 import type { Trigger } from '../../tasks/task-run.js';
 import type { SchedulerOptions } from '../scheduler.options.js';
 import { type Claim, HOST, type Line, orNull } from '../work.js';
+import { CLAIM_ROW, type ClaimRow, toClaim } from './claim-row.js';
 
 /** Up to `count` due rows of a line. */
 export interface Want extends Line {
@@ -49,21 +50,17 @@ const take = (staysWaiting = 'false') => `
 /** When the row came due, whether or not it has waited in a queue since. */
 const DUE_AT = 'coalesce(queued_due_at, next_run_at)';
 
-const CLAIM = `
-  id, name, kind, key, schedule, payload, attempt, crashes, cut_off AS "cutOff", queue_job AS "queueJob",
-  ${epochMs('next_run_at')} AS "dueAt",
-  ${epochMs('scheduled_for')} AS "scheduledFor", ${epochMs('started_at')} AS "startedAt"`;
-
+/** It finds its rows by `ctid`, which saves a lookup each. One that changed since it began is left for the next claim. */
 const CLAIM_DUE = {
   urgent: true,
   prepared: true,
   text: `
     UPDATE $schema.scheduled_tasks SET ${take(`name = ANY ($11::text[]) AND status <> 'running'`)}, next_run_at = ${DUE_AT}
-    WHERE id = ANY (ARRAY(
-      SELECT due.id
+    WHERE ctid = ANY (ARRAY(
+      SELECT due.ctid
       FROM unnest($5::text[], $6::text[], $7::int[], $9::float8[], $10::bigint[]) AS want (name, kind, count, at, id),
       LATERAL (
-        SELECT id FROM $schema.scheduled_tasks
+        SELECT ctid FROM $schema.scheduled_tasks
         WHERE name = want.name AND kind = want.kind AND ${UNLEASED}
           AND (next_run_at, id) > (${fromEpochMs('coalesce(want.at, -1)')}, coalesce(want.id, 0))
           AND next_run_at <= least($now, CASE WHEN want.kind <> 'once' THEN ${fromEpochMs('$8')} END)
@@ -73,7 +70,7 @@ const CLAIM_DUE = {
       ) due
       WHERE ${notSwitchedOff('want.name')}
     ))
-    RETURNING ${CLAIM}`,
+    RETURNING ${CLAIM_ROW}`,
 };
 
 const CLAIM_NEW = {
@@ -85,13 +82,13 @@ const CLAIM_NEW = {
     SELECT $1, ${leaseEnd('$2')}, $3, $4, $5::text, payload, 'once', 'running', 1, $now, $now
     FROM unnest($6::text[]) AS payload
     WHERE ${notSwitchedOff('$5::text')}
-    RETURNING ${CLAIM}`,
+    RETURNING ${CLAIM_ROW}`,
 };
 
 const CLAIM_NOW = `
   UPDATE $schema.scheduled_tasks SET ${take()}, next_run_at = least(${DUE_AT}, $now)
   WHERE name = $5 AND kind = $6 AND unique_key = '' AND ${UNLEASED}
-  RETURNING ${CLAIM}`;
+  RETURNING ${CLAIM_ROW}`;
 
 /** A job that comes after its row was run, removed or queued again matches nothing. */
 const CLAIM_QUEUED = {
@@ -99,7 +96,7 @@ const CLAIM_QUEUED = {
   text: `
     UPDATE $schema.scheduled_tasks SET ${take()}, next_run_at = ${DUE_AT}
     WHERE id = ANY ($5::bigint[]) AND status = 'queued' AND queue_job = ANY ($6::text[])
-    RETURNING ${CLAIM}`,
+    RETURNING ${CLAIM_ROW}`,
 };
 
 /** It passes over rows that are locked just now, so that one long lock cannot cost every other run its lease. */
@@ -160,10 +157,8 @@ export class ClaimStore {
   ) {}
 
   /** Recurring rows are taken only if they were due by `dueBy`. */
-  async claimDue(token: string, trigger: Trigger, wants: Want[], dueBy: number): Promise<Claim[]> {
+  claimDue(token: string, trigger: Trigger, wants: Want[], dueBy: number): Promise<Claim[]> {
     const values = [
-      token,
-      this.options.lease,
       trigger,
       HOST,
       ...columns(wants, 'name', 'kind', 'count'),
@@ -175,24 +170,24 @@ export class ClaimStore {
       ),
       wants.filter(({ relayed }) => relayed).map(({ name }) => name),
     ];
-    return withToken(await this.database.query<Claim>(CLAIM_DUE, values), token);
+    return this.claim(CLAIM_DUE, token, values);
   }
 
   /** Claims a declared task whether or not it is due; nothing if it is running. */
   async claimNow(token: string, { name, kind }: Line): Promise<Claim | undefined> {
-    const values = [token, this.options.lease, 'manual', HOST, name, kind];
-    return withToken(await this.database.query<Claim>(CLAIM_NOW, values), token)[0];
+    const values = ['manual', HOST, name, kind];
+    return (await this.claim(CLAIM_NOW, token, values))[0];
   }
 
   /** Stores one-offs as running; none if the task has been switched off. */
-  async claimNew(token: string, trigger: Trigger, name: string, payloads: (string | null)[]): Promise<Claim[]> {
-    const values = [token, this.options.lease, trigger, HOST, name, arrayParameter(payloads)];
-    return withToken(await this.database.query<Claim>(CLAIM_NEW, values), token);
+  claimNew(token: string, trigger: Trigger, name: string, payloads: (string | null)[]): Promise<Claim[]> {
+    const values = [trigger, HOST, name, arrayParameter(payloads)];
+    return this.claim(CLAIM_NEW, token, values);
   }
 
-  async claimQueued(token: string, jobs: QueuedRun[]): Promise<Claim[]> {
-    const values = [token, this.options.lease, 'queue', HOST, ...columns(jobs, 'id', 'job')];
-    return withToken(await this.database.query<Claim>(CLAIM_QUEUED, values), token);
+  claimQueued(token: string, jobs: QueuedRun[]): Promise<Claim[]> {
+    const values = ['queue', HOST, ...columns(jobs, 'id', 'job')];
+    return this.claim(CLAIM_QUEUED, token, values);
   }
 
   /** Extends the leases, and returns those that are still ours. */
@@ -221,9 +216,9 @@ export class ClaimStore {
     const inLockOrder = runs.toSorted((a, b) => a.id - b.id);
     await this.database.query(SAVE_OUTPUT, columns(inLockOrder, 'id', 'token', 'output'));
   }
-}
 
-function withToken(claims: Claim[], token: string): Claim[] {
-  for (const claim of claims) claim.token = token;
-  return claims;
+  private async claim(statement: string | Statement, token: string, values: unknown[]): Promise<Claim[]> {
+    const rows = await this.database.query<ClaimRow>(statement, [token, this.options.lease, ...values]);
+    return rows.map((row) => toClaim(row, token));
+  }
 }

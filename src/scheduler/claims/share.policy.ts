@@ -14,7 +14,7 @@ export interface Candidate extends Line {
 }
 
 /** With more slots than this, the database works on one claim while this process starts the runs of the last. */
-const MOST_PER_CLAIM = 500;
+const MOST_PER_CLAIM = 1000;
 
 /** Shares the free slots among the lines, so that nothing is claimed that cannot start and no backlog starves another. */
 export function shareSlots(candidates: Candidate[], free: Record<Lane, number>): Want[] {
