@@ -13,7 +13,7 @@ import { summarise, toTable } from './report.js';
 import { SCENARIOS } from './scenarios/index.js';
 
 /** A peer whose trial takes longer than this is far behind, or mostly waits, and gets one round. */
-const SLOW_TRIAL = 20_000;
+const SLOW_TRIAL = 30_000;
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,

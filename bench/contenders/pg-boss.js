@@ -8,6 +8,8 @@ export async function open({ databaseUrl }, { tuned }) {
   await boss.start();
   await boss.createQueue('job', tuned ? { notify: true } : {});
   return {
+    // It reads its schedules every 30 seconds, and is punctual only for those that it has read.
+    notice: 31_000,
     enqueue: (id) => boss.send('job', { id }),
     enqueueMany: (ids) =>
       boss.insert(

@@ -69,7 +69,8 @@ export const FLEET_SCENARIOS = {
         await head.report(install, order.id, 'running');
         await sleep(200);
         await head.report(install, order.id, 'succeeded');
-        tally.record(install.id);
+        // Now and then an install's backup slot falls within the drain.
+        if (order.kind === 'update') tally.record(install.id);
       };
       const start = Date.now();
       await head.publish();

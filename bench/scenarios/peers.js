@@ -6,35 +6,39 @@ import { median, percentile, preciseNow, range, Tally, timed } from '../measure.
 
 const PEERS = ['BullMQ Redis', 'BullMQ PostgreSQL', 'pg-boss', 'graphile-worker'];
 const tuned = (names) => names.map((name) => `${name}, tuned`);
+/** Twenty that are a whole number of hours from UTC, so that one minute is the same in all. */
 const ZONES = Intl.supportedValuesOf('timeZone')
-  .filter((_, index) => index % 20 === 0)
+  .filter((zone) => Temporal.Now.zonedDateTimeISO(zone).offset.endsWith(':00'))
+  .filter((_, index) => index % 19 === 0)
   .slice(0, 20);
 
 /** Wraps a measurement of an open queue into a trial. */
 const withQueue = (measure) => async (servers, name) => measure(await CONTENDERS[name](servers), name);
 
-/** `kinds` different expressions, in 20 zones, that all match at `second` of every minute. */
-export function cronItems(count, second, kinds = 50) {
+/** `kinds` different expressions such as `0 7,9,23 * * * *`, in 20 zones, that all match at `dueAt`. */
+export function cronItems(count, dueAt, kinds = 50) {
+  const [second, minute] = [new Date(dueAt).getUTCSeconds(), new Date(dueAt).getUTCMinutes()];
   return range(count).map((id) => {
-    const kind = id % kinds;
-    const [minute, hour, month] = [kind % 50, Math.floor(kind / 50) % 20, Math.floor(kind / 1000)].map((at) => at + 1);
-    const cron = `${second} 0-${minute},${minute + 1}-59 0-${hour},${hour + 1}-23 * 1-${month},${month + 1}-12 *`;
-    return { id, cron, timeZone: ZONES[Math.floor(id / 50) % 20] };
+    // Each digit of its kind in base 14 picks one more minute, from a quarter of the hour of its own.
+    const later = (id % kinds)
+      .toString(14)
+      .split('')
+      .map((digit, place) => 3 + 14 * place + Number.parseInt(digit, 14));
+    const minutes = [0, ...later].map((offset) => (minute + offset) % 60);
+    return { id, cron: `${second} ${minutes.join()} * * * *`, timeZone: ZONES[Math.floor(id / 50) % 20] };
   });
 }
 
-/** The first whole second, or minute, that leaves `lead` milliseconds to get ready. */
-function dueInstant({ wholeMinutes }, lead) {
+/** The first whole second, or minute, that leaves `lead` milliseconds to get ready, and the notice that it needs. */
+function dueInstant({ wholeMinutes, notice = 0 }, lead) {
   const step = wholeMinutes ? 60_000 : 1000;
-  return Math.ceil((Date.now() + lead) / step) * step;
+  return Math.ceil((Date.now() + lead + notice) / step) * step;
 }
 
 export async function drainCron(queue, count, lead, kinds) {
   const tally = new Tally(count);
-  // A whole-minute contender must not meet an earlier minute while it gets ready.
-  if (queue.wholeMinutes && 60_000 - (Date.now() % 60_000) < lead) await sleep(lead);
   const dueAt = dueInstant(queue, lead);
-  await queue.scheduleMany(cronItems(count, new Date(dueAt).getUTCSeconds(), kinds));
+  await queue.scheduleMany(cronItems(count, dueAt, kinds));
   await queue.work(tally.record);
   if (Date.now() > dueAt) throw new Error('Registering took longer than its lead.');
   return (await tally.finished(dueAt - Date.now() + 50_000)).last - dueAt;
@@ -96,7 +100,7 @@ export const PEER_SCENARIOS = {
   register: {
     contenders: [OURS, ...tuned(PEERS.slice(0, 3))],
     trial: withQueue(async (queue) => {
-      const items = cronItems(10_000, 0);
+      const items = cronItems(10_000, Date.now() + 60_000);
       return { 'Registering 10,000 cron schedules (ms)': await timed(() => queue.scheduleMany(items)) };
     }),
   },
@@ -124,12 +128,9 @@ export const PEER_SCENARIOS = {
     // 20 schedules, two on each of 10 successive seconds; or all on one minute, for a contender that has no seconds.
     trial: withQueue(async (queue) => {
       const tally = new Tally(20);
-      if (queue.wholeMinutes && Date.now() % 60_000 > 58_000) await sleep(2000);
       const first = dueInstant(queue, 2000);
       const dueAt = (id) => first + (queue.wholeMinutes ? 0 : Math.floor(id / 2) * 1000);
-      await queue.scheduleMany(
-        range(20).map((id) => ({ id, cron: `${new Date(dueAt(id)).getUTCSeconds()} * * * * *`, timeZone: 'UTC' })),
-      );
+      await queue.scheduleMany(range(20).map((id) => ({ ...cronItems(1, dueAt(id))[0], id, timeZone: 'UTC' })));
       const late = [];
       await queue.work((id) => {
         late.push(preciseNow() - dueAt(id));

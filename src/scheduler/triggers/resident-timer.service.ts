@@ -6,6 +6,9 @@ import { Runner } from '../runner.service.js';
 import { SchedulerEvents } from '../scheduler-events.service.js';
 import type { Kind } from '../work.js';
 
+/** Linux lets a sleep overrun by a thousandth, which is 60 ms in a minute. So a long one ends early, and a short one follows. */
+const EARLY = 0.99;
+
 /** Ticks the runner at the next instant that matters, and when another process announces work. */
 @Injectable()
 export class ResidentTimer {
@@ -15,7 +18,6 @@ export class ResidentTimer {
 
   constructor(
     private readonly runner: Runner,
-
     private readonly broadcast: Broadcast,
     private readonly clock: Clock,
     private readonly events: SchedulerEvents,
@@ -45,7 +47,7 @@ export class ResidentTimer {
         this.armedFor = undefined;
         this.runner.kick();
       },
-      Math.min(Math.max(1, Math.ceil(instant - this.clock.now())), MINUTE),
+      Math.min(Math.max(1, Math.floor((instant - this.clock.now()) * EARLY)), MINUTE),
     );
   }
 
