@@ -45,11 +45,16 @@ export class Tally {
     return this.#seen.size;
   }
 
+  /** The clock starts here, or with the first run if that came sooner. */
+  start() {
+    this.first ??= preciseNow();
+  }
+
   record = (id) => {
     if (this.#seen.has(id)) this.#doubled = id;
     this.#seen.add(id);
     this.last = preciseNow();
-    this.first ??= this.last;
+    this.start();
     if (this.count === this.expected) this.#all.resolve();
   };
 
@@ -60,6 +65,6 @@ export class Tally {
     await sleep(200);
     if (this.#doubled !== undefined) throw new Error(`Run ${this.#doubled} happened twice.`);
     if (count < this.expected && !orSample) throw new Error(`Only ${count} of ${this.expected} runs happened.`);
-    return { first, last, perSecond: ((count - 1) / (last - first)) * 1000 };
+    return { last, perSecond: (count / (last - first)) * 1000 };
   }
 }

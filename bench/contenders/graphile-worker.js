@@ -3,7 +3,7 @@ import { Logger, makeWorkerUtils, parseCronItems, run } from 'graphile-worker';
 const BEST = {
   concurrentJobs: 24,
   maxPoolSize: 26,
-  localQueue: { size: 1000 },
+  localQueue: { size: 10_000 },
   completeJobBatchDelay: 0,
   failJobBatchDelay: 0,
 };

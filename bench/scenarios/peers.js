@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startProxy } from '../../build/support/proxy.js';
 import { CONTENDERS, OURS } from '../contenders/index.js';
-import { median, percentile, preciseNow, range, Tally, timed } from '../measure.js';
+import { median, percentile, preciseNow, range, sql, Tally, timed } from '../measure.js';
 
 const PEERS = ['BullMQ Redis', 'BullMQ PostgreSQL', 'pg-boss', 'graphile-worker'];
 const tuned = (names) => names.map((name) => `${name}, tuned`);
@@ -13,7 +13,9 @@ const ZONES = Intl.supportedValuesOf('timeZone')
   .slice(0, 20);
 
 /** Wraps a measurement of an open queue into a trial. */
-const withQueue = (measure) => async (servers, name) => measure(await CONTENDERS[name](servers), name);
+const withQueue = (measure) => async (servers, name) =>
+  // Some peers' plans need statistics, which a server that had been running would have.
+  measure({ ...(await CONTENDERS[name](servers)), analyze: () => sql(servers, 'ANALYZE') }, name);
 
 /** `kinds` different expressions such as `0 7,9,23 * * * *`, in 20 zones, that all match at `dueAt`. */
 export function cronItems(count, dueAt, kinds = 50) {
@@ -48,7 +50,9 @@ export async function drainOneOffs(queue, count, handler) {
   const tally = new Tally(count);
   for (let from = 0; from < count; from += 10_000)
     await queue.enqueueMany(range(Math.min(10_000, count - from)).map((id) => from + id));
+  await queue.analyze?.();
   await queue.work(handler ? (id) => handler(id, tally.record) : tally.record);
+  tally.start();
   return (await tally.finished(queue.cron ? 120_000 : 8000, { orSample: !queue.cron })).perSecond;
 }
 
