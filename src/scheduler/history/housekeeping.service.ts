@@ -49,7 +49,7 @@ export class Housekeeping {
     );
   }
 
-  /** Each hour the rule is applied until it deletes nothing. */
+  /** On each run, the rule is applied until it deletes nothing. */
   addRule(rule: RetentionRule): void {
     this.rules.push(rule);
   }
