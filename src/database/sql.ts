@@ -28,6 +28,18 @@ export function fromEpochMs(ms: string): string {
   return `to_timestamp((${ms})::float8 / 1000)`;
 }
 
+const interval = (ms: string) => `${ms}::float8 * interval '1 millisecond'`;
+
+/** SQL for the instant `ms` milliseconds after `now`. */
+export function fromNow(ms: string, now = '$now'): string {
+  return `(${now} + ${interval(ms)})`;
+}
+
+/** SQL for the instant `ms` milliseconds ago. */
+export function ago(ms: string): string {
+  return `($now - ${interval(ms)})`;
+}
+
 /** Rows turned into one array for each field, as `unnest` takes them. */
 export function columns<Row>(rows: readonly Row[], ...fields: (keyof Row)[]): unknown[] {
   return fields.map((field) => arrayParameter(rows.map((row) => row[field])));

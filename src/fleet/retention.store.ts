@@ -1,9 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { DAY } from '../common/duration.js';
 import { Database } from '../database/database.service.js';
+import { ago } from '../database/sql.js';
 import type { RetentionRule } from '../scheduler/history/housekeeping.service.js';
 import { FLEET_OPTIONS, type FleetSettings } from './fleet.options.js';
-import { ago } from './row-shape.js';
 
 const BATCH = 10_000;
 const UNLICENSED_KEPT = 30 * DAY;

@@ -9,11 +9,6 @@ export function wholeMs(timestamp: string): string {
   return `round(${epochMs(timestamp)})`;
 }
 
-/** SQL for the instant `ms` milliseconds ago. */
-export function ago(ms: string): string {
-  return `($now - ${ms}::float8 * interval '1 millisecond')`;
-}
-
 export function toDate(ms: number | null): Date | null {
   return ms === null ? null : new Date(ms);
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.service.js';
-import { columns, epochMs, type Sql } from '../database/sql.js';
+import { columns, epochMs, fromNow, type Sql } from '../database/sql.js';
 import type { Notice } from './notice.js';
 
 /** Where notices go. Each destination is a queue of its own, delivered in order. */
@@ -23,7 +23,6 @@ export interface Backlog extends Destination {
 }
 
 const OF_DESTINATION = 'channel = $1 AND recipients = $2';
-const after = (ms: string) => `$now + ${ms}::float8 * interval '1 millisecond'`;
 
 const ADD = `
   INSERT INTO $schema.outbox (channel, recipients, notice, created_at, next_try_at)
@@ -40,7 +39,7 @@ const BACKLOG = `
  * alert. Of two replicas that both pass that test, the second waits for the row locks and then finds the rows leased.
  */
 const CLAIM = `
-  UPDATE $schema.outbox SET next_try_at = ${after('$4')}, attempts = attempts + 1
+  UPDATE $schema.outbox SET next_try_at = ${fromNow('$4')}, attempts = attempts + 1
   WHERE ${OF_DESTINATION} AND next_try_at <= $now
     AND id = ANY (ARRAY(SELECT id FROM $schema.outbox WHERE ${OF_DESTINATION} ORDER BY id LIMIT $3 FOR UPDATE))
     AND NOT EXISTS (SELECT FROM $schema.outbox WHERE ${OF_DESTINATION} AND next_try_at > $now)
@@ -49,13 +48,13 @@ const CLAIM = `
 const REMOVE = `DELETE FROM $schema.outbox WHERE ${OF_DESTINATION} AND id = ANY ($3::bigint[])`;
 
 const POSTPONE = `
-  UPDATE $schema.outbox SET next_try_at = ${after('$4')}, last_error = $5
+  UPDATE $schema.outbox SET next_try_at = ${fromNow('$4')}, last_error = $5
   WHERE ${OF_DESTINATION} AND id = ANY ($3::bigint[])`;
 
 const EXPIRE = `
   WITH expired AS (
     DELETE FROM $schema.outbox
-    WHERE ctid = ANY (ARRAY(SELECT ctid FROM $schema.outbox WHERE created_at < ${after('$1')} LIMIT 10000))
+    WHERE ctid = ANY (ARRAY(SELECT ctid FROM $schema.outbox WHERE created_at < ${fromNow('$1')} LIMIT 10000))
     RETURNING 1
   )
   SELECT count(*) FROM expired`;

@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { Database } from '../database/database.service.js';
-import { columns, epochMs } from '../database/sql.js';
+import { ago, columns, epochMs, fromNow } from '../database/sql.js';
 import { HOST } from '../scheduler/work.js';
 import type { Ticket } from '../tasks/task-executor.js';
 import { QUEUE_OPTIONS, type QueueSettings } from './queue.options.js';
@@ -13,8 +13,6 @@ export interface Stamp {
   checkAt: number;
 }
 
-const ago = (ms: string) => `$now - ${ms}::float8 * interval '1 millisecond'`;
-
 /**
  * Turns claims into queued rows, each for a queue that has a live worker with its task. A row that was waiting for a
  * job keeps that job while its queue has such a worker. A claim with no worker will start where it is, so it
@@ -26,7 +24,7 @@ const STAMP = {
     WITH stamped AS (
       UPDATE $schema.scheduled_tasks task SET
         status = 'queued', attempt = attempt - 1, lease_token = NULL, lease_until = NULL,
-        queued_at = $now, queued_due_at = next_run_at, next_run_at = $now + $5::float8 * interval '1 millisecond',
+        queued_at = $now, queued_due_at = next_run_at, next_run_at = ${fromNow('$5')},
         queue_job = CASE WHEN worker.has_job THEN queue_job ELSE worker.queue || '/' || task.id || '-' || claim.token END
       FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[]) AS claim (id, token, name, job),
       LATERAL (

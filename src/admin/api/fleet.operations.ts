@@ -5,9 +5,8 @@ import { runCapField } from '../../fleet/fleet.options.js';
 import { querySchema as alertsQuery } from '../../fleet/monitoring/alert.store.js';
 import { productField, refSchema, releaseSchema } from '../../fleet/releases/releases.service.js';
 import { querySchema as ladderQuery } from '../../fleet/views/ladder.store.js';
-import { change, read } from './operation.js';
+import { change, nothing, read } from './operation.js';
 
-const nothing = z.strictObject({});
 const release = z.strictObject(refSchema.shape);
 
 export const FLEET_OPERATIONS = {

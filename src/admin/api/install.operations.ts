@@ -8,9 +8,8 @@ import { comparableVersionField } from '../../fleet/releases/releases.service.js
 import { filterSchema, installsQuerySchema } from '../../fleet/views/directory.store.js';
 import type { InstallInfo } from '../../fleet/views/install.view.js';
 import type { Caller } from '../auth/caller.js';
-import { change, read } from './operation.js';
+import { change, nothing, read } from './operation.js';
 
-const nothing = z.strictObject({});
 const one = z.strictObject({ id: z.guid() });
 const latest = one.extend({ limit: limitField });
 const upload = z.strictObject({ file: z.instanceof(Uint8Array) });

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Fleet } from '../../fleet/fleet.service.js';
 import type { Caller, Role } from '../auth/caller.js';
 import type { SchedulerAdmin } from './scheduler-admin.service.js';
@@ -35,6 +35,9 @@ const define =
     run: (input: z.input<Schema>, services: Services) => Promise<Result>,
     traits?: Partial<Pick<Operation, 'csv' | 'role'>>,
   ): Operation<z.input<Schema>, Result> => ({ method, path, summary, role, input, run, ...traits });
+
+/** The input of an operation that takes none. */
+export const nothing = z.strictObject({});
 
 export const read = define('GET', 'viewer');
 export const change = define('POST', 'admin');

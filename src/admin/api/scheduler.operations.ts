@@ -8,9 +8,8 @@ import { dispatchesQuery, schedulesQuery } from '../../scheduler/stored/stored-w
 import { idField, keyField } from '../../scheduler/stored/stored.fields.js';
 import { MODES } from '../../settings/mode.js';
 import { taskNameField } from '../../tasks/task.options.js';
-import { change, read } from './operation.js';
+import { change, nothing, read } from './operation.js';
 
-const nothing = z.strictObject({});
 const task = z.strictObject({ name: taskNameField });
 const work = z.strictObject({ id: idField });
 const toggle = z.strictObject({ on: z.boolean() });

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { SECOND } from '../../common/duration.js';
 import { Database } from '../../database/database.service.js';
-import { fromEpochMs, type Sql } from '../../database/sql.js';
+import { ago, fromEpochMs, type Sql } from '../../database/sql.js';
 import { HEAD_ACTOR, insertAudit } from '../audit.store.js';
 import { INSTALL_PROGRESS } from '../members/install.js';
 import { ALERTS_CHANGED, changeAlerts } from '../monitoring/alert.store.js';
 import type { Release } from '../releases/release.js';
-import { ago, jsonRows, RowShape } from '../row-shape.js';
+import { jsonRows, RowShape } from '../row-shape.js';
 import type { Ledger } from './ledger.js';
 import { ORDER, ORDER_PROGRESS } from './order.js';
 

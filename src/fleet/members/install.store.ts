@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { columns, type Sql } from '../../database/sql.js';
-import { ago, NOW } from '../row-shape.js';
+import { ago, columns, fromNow, type Sql } from '../../database/sql.js';
+import { NOW } from '../row-shape.js';
 import { INSTALL, type Install, WHOLE_INSTALL } from './install.js';
 
 const ROWS_PER_STATEMENT = 2000;
@@ -22,7 +22,7 @@ const FIND_KEY = `
 
 /** A key that is already retiring keeps its earlier end. */
 const RETIRE_KEYS = `
-  UPDATE $schema.member_keys SET expires_at = least(expires_at, ${NOW} + $2::float8 * interval '1 millisecond')
+  UPDATE $schema.member_keys SET expires_at = least(expires_at, ${fromNow('$2', NOW)})
   WHERE install_id = $1`;
 
 const LAST_PHASES = `

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../database/database.service.js';
-import type { Sql } from '../../database/sql.js';
+import { fromNow, type Sql } from '../../database/sql.js';
 import type { Edit } from './install.fields.js';
 
 export interface TokenInfo {
@@ -16,7 +16,7 @@ const USABLE = 'uses_left > 0 AND expires_at > $now';
 
 const INSERT = `
   INSERT INTO $schema.enrollment_tokens (hash, label, defaults, uses_left, created_at, expires_at)
-  VALUES ($1, $2, $3, $4, $now, $now + $5::float8 * interval '1 millisecond') RETURNING ${FIELDS}`;
+  VALUES ($1, $2, $3, $4, $now, ${fromNow('$5')}) RETURNING ${FIELDS}`;
 
 @Injectable()
 export class TokenStore {

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../database/database.service.js';
+import { ago } from '../../database/sql.js';
 import type { Install } from '../members/install.js';
 import type { Release } from '../releases/release.js';
-import { ago, wholeMs } from '../row-shape.js';
+import { wholeMs } from '../row-shape.js';
 import { scan } from '../scan.js';
 
 /** An install in trouble, and the instant that the trouble is counted from or to. */

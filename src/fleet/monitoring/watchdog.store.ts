@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../database/database.service.js';
-import { ago, wholeMs } from '../row-shape.js';
+import { ago } from '../../database/sql.js';
+import { wholeMs } from '../row-shape.js';
 import { DOWNTIME } from './head.js';
 
 export interface HeadState {

@@ -3,10 +3,11 @@ import { z } from 'zod';
 import { check } from '../../common/check.js';
 import type { Page } from '../../common/page.js';
 import { Database } from '../../database/database.service.js';
+import { ago } from '../../database/sql.js';
 import { ORDER_KINDS, type OrderKind } from '../../protocol/messages.js';
 import type { Order, OrderOutcome } from '../admission/order.js';
 import { Conditions, newestFirstShape, pageOf } from '../listing.js';
-import { ago, wholeMs } from '../row-shape.js';
+import { wholeMs } from '../row-shape.js';
 import { scan } from '../scan.js';
 
 /** One order: its nudge, and how it went. */

@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { SECOND } from '../../common/duration.js';
 import { LAZY_CRON_OPTIONS } from '../../common/options.token.js';
 import { Database } from '../../database/database.service.js';
-import { arrayParameter, columns, fromEpochMs, type Statement } from '../../database/sql.js';
+import { arrayParameter, columns, fromEpochMs, fromNow, type Statement } from '../../database/sql.js';
 import type { Trigger } from '../../tasks/task-run.js';
 import type { SchedulerOptions } from '../scheduler.options.js';
 import { type Claim, HOST, type Line, orNull } from '../work.js';
@@ -26,7 +26,6 @@ export interface QueuedRun extends Line {
 }
 
 const UNLEASED = '(lease_until IS NULL OR lease_until <= $now)';
-const leaseEnd = (ms: string) => `$now + ${ms}::float8 * interval '1 millisecond'`;
 
 const notSwitchedOff = (name: string) => `(
   SELECT enabled_override FROM $schema.scheduled_tasks WHERE kind = 'declared' AND name = ${name} AND unique_key = ''
@@ -37,7 +36,7 @@ const notSwitchedOff = (name: string) => `(
  * A one-off gives up its key, unless `staysWaiting`.
  */
 const take = (staysWaiting = 'false') => `
-  lease_token = $1, lease_until = ${leaseEnd('$2')},
+  lease_token = $1, lease_until = ${fromNow('$2')},
   cut_off     = status = 'running',
   attempt     = CASE WHEN status = 'running' THEN attempt ELSE attempt + 1 END,
   started_at  = CASE WHEN status = 'running' THEN started_at ELSE $now END,
@@ -79,7 +78,7 @@ const CLAIM_NEW = {
   text: `
     INSERT INTO $schema.scheduled_tasks
       (lease_token, lease_until, trigger, host, name, payload, kind, status, attempt, next_run_at, started_at)
-    SELECT $1, ${leaseEnd('$2')}, $3, $4, $5::text, payload, 'once', 'running', 1, $now, $now
+    SELECT $1, ${fromNow('$2')}, $3, $4, $5::text, payload, 'once', 'running', 1, $now, $now
     FROM unnest($6::text[]) AS payload
     WHERE ${notSwitchedOff('$5::text')}
     RETURNING ${CLAIM_ROW}`,
@@ -104,7 +103,7 @@ const RENEW = {
   urgent: true,
   text: `
     WITH renewed AS (
-      UPDATE $schema.scheduled_tasks SET lease_until = ${leaseEnd('$3')}
+      UPDATE $schema.scheduled_tasks SET lease_until = ${fromNow('$3')}
       WHERE id = ANY (ARRAY(
         SELECT id FROM $schema.scheduled_tasks
         WHERE id = ANY ($1::bigint[]) AND lease_token = ANY ($2::text[])
@@ -119,7 +118,7 @@ const RENEW = {
 
 /** Waits its turn for those rows, which nobody can claim meanwhile. A busy row may be locked at every renewal. */
 const RENEW_LOCKED = `
-  UPDATE $schema.scheduled_tasks SET lease_until = greatest(lease_until, ${leaseEnd('$3')})
+  UPDATE $schema.scheduled_tasks SET lease_until = greatest(lease_until, ${fromNow('$3')})
   WHERE id = ANY (ARRAY(
     SELECT id FROM $schema.scheduled_tasks
     WHERE id = ANY ($1::bigint[]) AND lease_token = ANY ($2::text[])

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../database/database.service.js';
+import { ago } from '../../database/sql.js';
 import { distinctNames } from './history.store.js';
 
 /** Runs that share a statement, for each task. */
@@ -15,7 +16,7 @@ const TRIM_HISTORY = `
     LATERAL (
       SELECT ctid, id, finished_at FROM $schema.task_runs WHERE name = task.name ORDER BY id LIMIT ${BATCH}
     ) oldest
-    WHERE oldest.id <= last_extra.id OR oldest.finished_at < $now - $1::float8 * interval '1 millisecond'
+    WHERE oldest.id <= last_extra.id OR oldest.finished_at < ${ago('$1')}
     LIMIT ${BATCH}
   ), deleted AS (
     DELETE FROM $schema.task_runs WHERE ctid = ANY (ARRAY(SELECT place FROM surplus)) RETURNING 1

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../database/database.service.js';
-import { columns, fromEpochMs, type Sql } from '../../database/sql.js';
+import { columns, fromEpochMs, fromNow, type Sql } from '../../database/sql.js';
 import { HOST } from '../work.js';
 
 export interface OneOff {
@@ -20,8 +20,7 @@ export interface Dispatched {
   deduplicated: boolean;
 }
 
-const dueAt = (at: string, delay: string) =>
-  `coalesce(${fromEpochMs(at)}, $now + ${delay}::float8 * interval '1 millisecond')`;
+const dueAt = (at: string, delay: string) => `coalesce(${fromEpochMs(at)}, ${fromNow(delay)})`;
 
 const INSERT = {
   prepared: true,
